@@ -1,0 +1,1 @@
+"""Gastric biopsy analysis for pathologists who work in QuPath."""

@@ -1,0 +1,183 @@
+"""GeoJSON in every dialect of QuPath, and the one writer."""
+
+import json
+import math
+import uuid
+from collections.abc import Iterable, Iterator
+from typing import Any, cast, get_args
+
+import numpy as np
+import shapely
+from pydantic_core import to_json
+from shapely.geometry.base import BaseGeometry
+
+from gastropath.errors import GastropathError
+from gastropath.objects.geometry import for_qupath, polygons_of
+from gastropath.objects.model import Colour, Kind, PathObject
+from gastropath.objects.vocabulary import colour_of
+
+Json = dict[str, Any]
+
+_KINDS = {kind.casefold(): kind for kind in get_args(Kind)} | {
+    f"path{kind}object": kind for kind in ("detection", "cell", "tile")
+}
+_LARGEST_COORDINATE = 1e8
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+
+def from_geojson(document: Any, name: str) -> list[PathObject]:
+    """The objects of a parsed file called `name`. Shapes that cross themselves are repaired."""
+    if isinstance(document, dict):
+        document = document.get("features", [document])
+    if not isinstance(document, list):
+        raise GastropathError(f"{name} is not GeoJSON. Export the objects from QuPath again.")
+    objects: list[PathObject] = []
+    for number, feature in enumerate(document, 1):
+        try:
+            objects += _objects(feature)
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+            raise GastropathError(
+                f"Object {number} of {name} is not valid GeoJSON ({error}). "
+                "Export the objects from QuPath again."
+            ) from error
+    return objects
+
+
+def _objects(feature: Json) -> Iterator[PathObject]:
+    if "coordinates" in feature or "geometries" in feature:
+        feature = {"geometry": feature}
+    properties = feature.get("properties") or {}
+    kind = properties.get("objectType") or properties.get("object_type") or feature.get("id")
+    if str(kind).casefold() not in ("root", "pathrootobject"):
+        yield _object(feature, properties, _KINDS.get(str(kind).casefold(), "annotation"))
+    for child in properties.get("childObjects") or []:
+        yield from _objects(child)
+
+
+def _object(feature: Json, properties: Json, kind: str) -> PathObject:
+    if not (shape := feature.get("geometry")):
+        raise ValueError("it has no geometry")
+    classification = properties.get("classification") or {}
+    if isinstance(classification, str):
+        classification = {"name": classification}
+    parts = classification.get("names") or str(classification.get("name") or "").split(":")
+    metadata = properties.get("metadata") or {}
+    nucleus = feature.get("nucleusGeometry")
+    return PathObject(
+        geometry=_geometry(shape),
+        kind=cast(Kind, kind),
+        classification=": ".join(part.strip() for part in parts if part.strip()),
+        name=str(properties.get("name") or "").strip(),
+        measurements=_measurements(properties.get("measurements") or {}),
+        metadata={k: str(v) for k, v in metadata.items() if isinstance(v, str | int | float)},
+        id=_uuid(feature.get("id")),
+        locked=properties.get("isLocked") is True,
+        colour=_colour(properties),
+        class_colour=_colour(classification),
+        nucleus=_geometry(nucleus) if nucleus else None,
+        roi_extras={key: shape[key] for key in ("plane", "isEllipse") if shape.get(key)},
+    )
+
+
+def _uuid(value: object) -> str:
+    try:
+        return str(uuid.UUID(str(value)))
+    except ValueError:
+        return ""
+
+
+def _colour(holder: Json) -> Colour | None:
+    match holder.get("color", holder.get("colorRGB")):
+        case int(packed):
+            return (packed >> 16 & 255, packed >> 8 & 255, packed & 255)
+        case [int(red), int(green), int(blue), *_]:
+            return (red & 255, green & 255, blue & 255)
+    return None
+
+
+def _measurements(stored: Json | list[Json]) -> dict[str, float]:
+    if isinstance(stored, list):
+        stored = {entry["name"]: entry.get("value") for entry in stored}
+    numbers = {name: value for name, value in stored.items() if type(value) in (int, float)}
+    return {name: float(value) for name, value in numbers.items() if math.isfinite(value)}
+
+
+def _xy(positions: Any) -> Any:
+    xy = np.array(positions, np.float64)[:, :2] if len(positions) else np.empty((0, 2))
+    if xy.shape[1] < 2 or not (np.abs(xy) < _LARGEST_COORDINATE).all():
+        raise ValueError("a coordinate is not a position on a slide")
+    return xy
+
+
+def _polygon(rings: list[Any]) -> BaseGeometry:
+    if not rings or len(rings[0]) < 3:
+        return shapely.Polygon()
+    holes = [_xy(ring) for ring in rings[1:] if len(ring) >= 3]
+    return polygons_of(shapely.Polygon(_xy(rings[0]), holes))
+
+
+def _geometry(shape: Json) -> BaseGeometry:
+    match shape["type"], shape.get("coordinates"):
+        case "Polygon", list(rings):
+            return _polygon(rings)
+        case "MultiPolygon", list(parts):
+            return polygons_of(shapely.union_all([_polygon(part) for part in parts]))
+        case "Point", list(position):
+            return shapely.Point(_xy([position])[0])
+        case "MultiPoint", list(positions):
+            return cast(BaseGeometry, shapely.multipoints(_xy(positions)))
+        case "LineString", list(positions):
+            return shapely.LineString(_xy(positions) if len(positions) > 1 else None)
+        case "MultiLineString", list(lines):
+            return shapely.MultiLineString([_xy(line) for line in lines if len(line) > 1])
+        case "GeometryCollection", _:
+            merged = shapely.union_all([_geometry(part) for part in shape["geometries"]])
+            return polygons_of(merged) if merged.area else merged
+    raise ValueError(f"its geometry of type {shape['type']!r} cannot be read")
+
+
+def to_geojson(objects: Iterable[PathObject]) -> bytes:
+    """A FeatureCollection that QuPath 0.4 to 0.7 imports, with one feature a line."""
+    features = (to_json(feature) for item in objects for feature in _features(item))
+    return b'{"type":"FeatureCollection","features":[\n' + b",\n".join(features) + b"\n]}\n"
+
+
+def _features(item: PathObject) -> Iterator[Json]:
+    """QuPath cannot take collections, nor export several lines as one, so those are split."""
+    geometry = for_qupath(item.geometry)
+    if geometry.is_empty:
+        raise GastropathError(f"The shape of “{item.label}” is empty, so QuPath cannot take it.")
+    split = geometry.geom_type in ("MultiLineString", "GeometryCollection")
+    for index, part in enumerate(_simple_parts(geometry) if split else [geometry]):
+        feature = {
+            "type": "Feature",
+            "id": str(uuid.uuid5(uuid.UUID(item.id), str(index))) if index else item.id,
+            "geometry": _shape(part) | dict(item.roi_extras),
+            "properties": _properties(item),
+        }
+        if item.nucleus is not None and not (nucleus := for_qupath(item.nucleus)).is_empty:
+            feature["nucleusGeometry"] = _shape(nucleus)
+        yield feature
+
+
+def _simple_parts(geometry: BaseGeometry) -> list[BaseGeometry]:
+    return list(shapely.get_parts(shapely.get_parts(geometry)))
+
+
+def _shape(geometry: BaseGeometry) -> Json:
+    return cast(Json, json.loads(shapely.to_geojson(geometry)))
+
+
+def _properties(item: PathObject) -> Json:
+    class_name = " ".join(item.classification.split())
+    optional = {
+        "name": item.name,
+        "color": item.colour,
+        "classification": class_name and {"name": class_name, "color": colour_of(item)},
+        "isLocked": item.locked,
+        "measurements": {
+            k: float(v) for k, v in item.measurements.items() if abs(v) < _FLOAT32_MAX
+        },
+        "metadata": dict(item.metadata),
+    }
+    return {"objectType": item.kind} | {key: value for key, value in optional.items() if value}

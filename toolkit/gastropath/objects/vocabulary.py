@@ -1,0 +1,144 @@
+"""What classes and measurements mean. These names are stored in users' projects."""
+
+import re
+from enum import Enum, auto
+from functools import cache
+
+from gastropath.objects.lesions import LESIONS, Lesion, lesion_named
+from gastropath.objects.model import Colour, PathObject
+
+GLAND = "Gland"
+GLAND_IM = "Gland: IM"
+GOBLET_CELL = "Goblet cell"
+LYMPHOCYTE = "Lymphocyte"
+OTHER_NUCLEUS = "Other nucleus"
+FOLLICLE = "Lymphoid follicle"
+ARTEFACT = "Artefact"
+SUSPECTED_DYSPLASIA = "Suspected: Dysplasia"
+SUSPECTED_CARCINOMA = "Suspected: Carcinoma"
+REJECTED = "Rejected"
+BIOPSY = "Biopsy"
+IGNORE = "Ignore*"
+
+MODEL_CALL = "Model call"
+"""On all that a model made. On glands: 1 metaplastic, 0 not, or `NOT_ASSESSED`. Else 1."""
+NOT_ASSESSED = -1.0
+REVIEWED = "Reviewed"
+"""1 where a pathologist accepted the model's call."""
+GOBLET_COUNT = "Goblet cells"
+OUTLINE_CONFIDENCE = "Outline confidence"
+DOUBT = "Doubt"
+"""From 0 to 1: how near a gland's goblet cells lie to the threshold for metaplasia."""
+PROBABILITY = "Probability"
+ISOLATED = "Isolated"
+"""1 on a suspected area too small to change the suggested code."""
+
+COLOURS: dict[str, Colour] = {
+    BIOPSY: (90, 90, 90),
+    "Antrum": (230, 159, 0),
+    "Incisura": (204, 121, 167),
+    "Corpus": (120, 80, 30),
+    GLAND: LESIONS["NG"].colour,
+    GLAND_IM: LESIONS["IM"].colour,
+    GOBLET_CELL: (255, 235, 0),
+    LYMPHOCYTE: (0, 225, 190),
+    OTHER_NUCLEUS: (170, 170, 170),
+    FOLLICLE: LESIONS["LT"].colour,
+    ARTEFACT: (110, 110, 110),
+    SUSPECTED_DYSPLASIA: (40, 90, 220),
+    SUSPECTED_CARCINOMA: (225, 30, 30),
+    REJECTED: (150, 150, 150),
+    IGNORE: (180, 180, 180),
+} | {code: lesion.colour for code, lesion in LESIONS.items()}
+
+
+class Role(Enum):
+    GLAND = auto()
+    GOBLET_CELL = auto()
+    LYMPHOCYTE = auto()
+    OTHER_NUCLEUS = auto()
+    FOLLICLE = auto()
+    ARTEFACT = auto()
+    SUSPECTED = auto()
+    REJECTED = auto()
+    IGNORE = auto()
+    LESION = auto()
+    OTHER = auto()
+
+
+_ROLES = {
+    GLAND.casefold(): Role.GLAND,
+    GLAND_IM.casefold(): Role.GLAND,
+    GOBLET_CELL.casefold(): Role.GOBLET_CELL,
+    LYMPHOCYTE.casefold(): Role.LYMPHOCYTE,
+    OTHER_NUCLEUS.casefold(): Role.OTHER_NUCLEUS,
+    FOLLICLE.casefold(): Role.FOLLICLE,
+    ARTEFACT.casefold(): Role.ARTEFACT,
+    "artifact": Role.ARTEFACT,
+    REJECTED.casefold(): Role.REJECTED,
+    IGNORE.casefold(): Role.IGNORE,
+    "ignore": Role.IGNORE,
+}
+CELL_ROLES = (Role.GOBLET_CELL, Role.LYMPHOCYTE, Role.OTHER_NUCLEUS)
+
+
+@cache
+def _spelt(classification: str) -> str:
+    return re.sub(r"\s*:\s*", ": ", classification.strip().casefold())
+
+
+def has_class(item: PathObject, classification: str) -> bool:
+    """Whether the object has this class or one derived from it, in any letter case."""
+    return f"{_spelt(item.classification)}:".startswith(f"{_spelt(classification)}:")
+
+
+def by_model(item: PathObject) -> bool:
+    return MODEL_CALL in item.measurements
+
+
+def lesion_of(item: PathObject) -> Lesion | None:
+    """The lesion that a pathologist gave an area, by its class or else its name.
+
+    Other programs' detections never count: a cell classifier's `Tumor` is not a diagnosis.
+    """
+    if not item.is_area or not (item.kind == "annotation" or by_model(item)):
+        return None
+    return lesion_named(item.classification) or lesion_named(item.name)
+
+
+def role_of(item: PathObject) -> Role:
+    role = _ROLES.get(_spelt(item.classification or item.name))
+    if role in CELL_ROLES or (role and item.is_area):
+        return role or Role.OTHER
+    if item.is_area and (
+        has_class(item, SUSPECTED_DYSPLASIA) or has_class(item, SUSPECTED_CARCINOMA)
+    ):
+        return Role.SUSPECTED
+    return Role.LESION if lesion_of(item) else Role.OTHER
+
+
+def by_role(objects: list[PathObject]) -> dict[Role, list[PathObject]]:
+    groups: dict[Role, list[PathObject]] = {role: [] for role in Role}
+    for item in objects:
+        groups[role_of(item)].append(item)
+    return groups
+
+
+def is_pathologists(item: PathObject) -> bool:
+    """Whether a pathologist drew, reclassified or accepted the object."""
+    if not by_model(item) or item.measurements.get(REVIEWED) == 1:
+        return True
+    role = role_of(item)
+    if role is Role.GLAND:
+        return has_class(item, GLAND_IM) != (item.measurements[MODEL_CALL] == 1)
+    return role in (Role.REJECTED, Role.IGNORE, Role.LESION, Role.OTHER) or was_gland(item)
+
+
+def was_gland(item: PathObject) -> bool:
+    """Whether the model outlined it as a gland, whatever its class is now."""
+    return OUTLINE_CONFIDENCE in item.measurements
+
+
+def colour_of(item: PathObject) -> Colour:
+    base = ": ".join(item.classification.split(": ")[:2])
+    return item.class_colour or COLOURS.get(base, COLOURS[BIOPSY])

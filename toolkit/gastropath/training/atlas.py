@@ -1,0 +1,107 @@
+"""Slides of the Pathology Atlas, and the model-labelled fields on them."""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from defusedxml import ElementTree
+from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
+
+from gastropath.errors import GastropathError
+from gastropath.models.manifest import DataSource
+from gastropath.objects.geometry import polygons_of
+from gastropath.slides import Pixels, Slide, Window
+from gastropath.slides.levels import TiledLevel, shrink
+from gastropath.slides.opening import read_picture
+
+ATLAS = DataSource(
+    name="Pathology Atlas slides, with model-labelled fields",
+    credit="S. Balcı and colleagues, doi 10.5281/zenodo.6382734",
+    terms="MIT",
+)
+LABELS = Path(__file__).parent / "labels"
+MPP = 0.5056
+"""Labels count pixels of the 20x level, whose size the atlas states as 0.505 to 0.526 µm."""
+
+_LEVELS = 7
+
+
+@dataclass(frozen=True)
+class _DeepZoomLevel(TiledLevel):
+    folder: Path
+    suffix: str
+    overlap: int
+
+    def tile(self, column: int, row: int, reduction: int) -> Pixels:
+        pixels = read_picture(self.folder / f"{column}_{row}.{self.suffix}")
+        top, left = (self.overlap if index else 0 for index in (row, column))
+        return shrink(pixels[top:, left:][: self.tile_size[1], : self.tile_size[0]], reduction)
+
+
+@cache
+def open_atlas(data: Path, name: str) -> Slide:
+    """The 20x view of a slide named as `repository/picture`, such as `BS21/HE`."""
+    path = data / "atlas" / f"{name}.dzi"
+    if not path.is_file():
+        raise GastropathError(f"{path} is missing. docs/training.md describes the data folder.")
+    root = ElementTree.fromstring(path.read_bytes())
+    width, height = (int(root[0].attrib[key]) for key in ("Width", "Height"))
+    tile, overlap = (int(root.attrib[key]) for key in ("TileSize", "Overlap"))
+    top = math.ceil(math.log2(max(width, height))) - 1
+    levels = [
+        _DeepZoomLevel(
+            2**depth,
+            (math.ceil(width / 2 ** (depth + 1)), math.ceil(height / 2 ** (depth + 1))),
+            (tile, tile),
+            path.with_name(f"{path.stem}_files") / str(top - depth),
+            root.attrib["Format"],
+            overlap,
+        )
+        for depth in range(_LEVELS)
+    ]
+    return Slide(name, *levels[0].size, MPP, levels)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A square of a slide, with flat x, y lists by label: a point each, or a polygon each."""
+
+    slide: str
+    area: shapely.Polygon
+    kind: str
+    shapes: dict[str, list[list[float]]]
+
+    def points(self, label: str) -> NDArray[np.float64]:
+        return np.array(self.shapes.get(label, []), np.float64).reshape(-1, 2)
+
+    def polygons(self, label: str) -> list[BaseGeometry]:
+        rings = (np.reshape(flat, (-1, 2)) for flat in self.shapes.get(label, []))
+        return [polygons_of(shapely.Polygon(ring)) for ring in rings]
+
+    def region(self, label: str) -> BaseGeometry:
+        return shapely.union_all(self.polygons(label))
+
+    def read(self, data: Path, mpp: float, context: int = 0) -> tuple[Pixels, Window]:
+        """The square's pixels, with `context` more on each side."""
+        window = Window.around(self.area, mpp / MPP).padded(context)
+        return open_atlas(data, self.slide).read(window), window
+
+    def weight(self, window: Window) -> NDArray[np.uint8]:
+        """255 where the labels are complete, 0 elsewhere."""
+        return window.mask(self.area.difference(self.region("ignore"))) * np.uint8(255)
+
+
+def labelled(name: str) -> list[Labelled]:
+    def parse(record: dict[str, Any]) -> Labelled:
+        x, y, side = record.pop("field")
+        area = shapely.box(x, y, x + side, y + side)
+        return Labelled(record.pop("slide"), area, record.pop("kind", ""), record)
+
+    lines = (LABELS / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    return [parse(json.loads(line)) for line in lines]

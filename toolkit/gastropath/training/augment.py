@@ -1,0 +1,62 @@
+"""Random changes that a model must not mind: pose, scale, stain, focus, noise and JPEG."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from gastropath.slides import Pixels
+
+STAINS = np.array([[0.65, 0.70, 0.29], [0.07, 0.99, 0.11], [0.27, 0.57, 0.78]])
+"""Ruifrok and Johnston's optical densities of haematoxylin, eosin and a third stain."""
+_DENSITY = -np.log(np.arange(1, 257, dtype=np.float32) / 256)
+
+
+def restain(pixels: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
+    """The same tissue with other amounts and hues of each stain, under another lamp."""
+
+    def factor(spread: float, size: int = 1) -> NDArray[np.float64]:
+        return np.exp(rng.uniform(-spread, spread, size) * strength)
+
+    amounts = factor(0.55) * factor(0.35, 3)
+    hues = STAINS + rng.uniform(-0.13, 0.13, (3, 3)) * strength
+    mixing = np.linalg.inv(STAINS) @ (amounts[:, None] * hues)
+    density = cv2.LUT(pixels, (_DENSITY ** factor(0.2)).astype(np.float32))
+    lamp = np.log(256) - (rng.uniform(-0.06, 0.08) + rng.uniform(-0.03, 0.03, 3)) * strength
+    light = cv2.transform(density, np.column_stack([-mixing.T, lamp]))
+    return cast(Pixels, cv2.convertScaleAbs(cv2.exp(light)))
+
+
+def rescan(pixels: Pixels, rng: Generator) -> Pixels:
+    """The same slide through another scanner."""
+    if rng.random() < 0.5:
+        blurred = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.4, 1.0))
+        weight = rng.choice([1.0, -0.8])  # a negative weight sharpens
+        pixels = cast(Pixels, cv2.addWeighted(blurred, weight, pixels, 1 - weight, 0))
+    if rng.random() < 0.2:
+        noise = rng.standard_normal(pixels.shape, np.float32) * rng.uniform(1, 7)
+        pixels = np.clip(pixels + noise, 0, 255).astype(np.uint8)
+    if rng.random() < 0.25:
+        _, data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(45, 95)])
+        pixels = cast(Pixels, cv2.imdecode(data, cv2.IMREAD_COLOR))
+    return pixels
+
+
+def random_pose(
+    centre: NDArray[np.float64], side: int, zoom: float, rng: Generator
+) -> NDArray[np.float64]:
+    """A matrix from a crop's pixels to its source's: turned, mirrored, scaled by up to `zoom`."""
+    angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    stretch = zoom ** rng.uniform(-1, 1) * 1.1 ** rng.uniform(-1, 1, 2) * [rng.choice([-1, 1]), 1]
+    linear = turn * stretch
+    return np.column_stack([linear, centre - linear @ np.full(2, (side - 1) / 2)])
+
+
+def warp(layers: NDArray[np.uint8], pose: NDArray[np.float64], side: int) -> NDArray[np.uint8]:
+    """A crop as rows, columns and layers. Beyond the source's edge it is mirrored."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    crop = cv2.warpAffine(layers, pose, (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT)
+    return cast(NDArray[np.uint8], crop.reshape(side, side, -1))

@@ -1,0 +1,107 @@
+"""From a trained network to a model folder with an int8 ONNX file."""
+
+import hashlib
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from gastropath.models import runtime  # noqa: F401  (turns ONNX Runtime's telemetry off)
+from gastropath.models.manifest import ONNX_FILE, WEIGHTS_FILE
+from gastropath.training.fields import Sampler
+from gastropath.training.loop import Recipe
+
+# isort: split
+from onnxruntime import quantization
+
+_CALIBRATION_BATCHES = 12
+
+
+class _Probabilities(nn.Module):
+    def __init__(self, network: nn.Module, exclusive: bool) -> None:
+        super().__init__()
+        self.network, self.exclusive = network, exclusive
+
+    def forward(self, x: Tensor) -> Tensor:
+        logits: Tensor = self.network(x)
+        return logits.softmax(1) if self.exclusive else logits.sigmoid()
+
+
+class _Calibration:
+    def __init__(self, batches: Iterator[Tensor]) -> None:
+        self.batches = batches
+
+    def get_next(self) -> dict[str, object] | None:
+        batch = next(self.batches, None)
+        return None if batch is None else {"scaled": batch.contiguous().numpy()}
+
+
+def export(recipe: Recipe, network: nn.Module, sampler: Sampler, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    weights = {
+        name: (value.half() if value.is_floating_point() else value).contiguous()
+        for name, value in network.state_dict().items()
+    }
+    save_file(weights, folder / WEIGHTS_FILE)
+    stride = recipe.manifest.stride
+    batches = (sampler.batch(8, stride)[0] for _ in range(_CALIBRATION_BATCHES))
+    quantised = _quantise(_Probabilities(network, recipe.exclusive).eval(), batches)
+    onnx.save(_taking_bytes(quantised), folder / ONNX_FILE)
+    checksums = {
+        name: hashlib.sha256((folder / name).read_bytes()).hexdigest()
+        for name in (ONNX_FILE, WEIGHTS_FILE)
+    }
+    recipe.manifest.model_copy(update={"sha256": checksums}).save(folder)
+
+
+def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
+    """Weights keep to 7 bits: 8 can overflow on processors without VNNI instructions."""
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        plain, prepared, int8 = (Path(folder, f"{name}.onnx") for name in ("a", "b", "c"))
+        torch.onnx.export(
+            network,
+            (torch.zeros(1, 3, 64, 64),),
+            plain,
+            input_names=["scaled"],
+            output_names=["probabilities"],
+            dynamic_axes={"scaled": {0: "batch", 2: "rows", 3: "columns"}},
+            opset_version=17,
+            dynamo=False,
+        )
+        quantization.quant_pre_process(plain, prepared, skip_symbolic_shape=True)
+        quantization.quantize_static(
+            prepared,
+            int8,
+            _Calibration(batches),
+            op_types_to_quantize=["Conv", "Add", "Relu", "Clip", "MaxPool", "Resize"],
+            per_channel=True,
+            reduce_range=True,
+            activation_type=quantization.QuantType.QUInt8,
+            weight_type=quantization.QuantType.QInt8,
+            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.2},
+        )
+        return onnx.load(int8)
+
+
+def _taking_bytes(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Feed a slide's 8-bit pixels straight to the first convolution, with no detour by floats."""
+    graph = model.graph
+    (quantiser,) = (node for node in graph.node if "scaled" in node.input)
+    exact = dict(zip(quantiser.input[1:], (np.float32(1 / 255), np.uint8(0)), strict=True))
+    for constant in graph.initializer:
+        if constant.name in exact:
+            constant.CopyFrom(
+                numpy_helper.from_array(np.array(exact[constant.name]), constant.name)
+            )
+    quantiser.CopyFrom(helper.make_node("Transpose", ["rgb"], quantiser.output, perm=[0, 3, 1, 2]))
+    shape: list[str | int] = ["batch", "rows", "columns", 3]
+    graph.input[0].CopyFrom(helper.make_tensor_value_info("rgb", TensorProto.UINT8, shape))
+    return model

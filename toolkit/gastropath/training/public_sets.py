@@ -1,0 +1,96 @@
+"""Readers for the public data sets, with their credits and terms."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from gastropath.errors import GastropathError
+from gastropath.models.manifest import DataSource
+from gastropath.slides import Pixels
+from gastropath.slides.opening import picture_slide, read_picture
+
+GLAS = DataSource(
+    name="GlaS train",
+    credit="Sirinukunwattana et al. 2015, 2017",
+    terms="Research only, not commercial",
+)
+BRCA_M2C = DataSource(name="BRCA-M2C train", credit="Abousamra et al. 2021", terms="BSD-3-Clause")
+CONSEP = DataSource(name="CoNSeP train", credit="Graham et al. 2019", terms="Not stated; cite")
+EBHI = DataSource(name="EBHI-Seg", credit="Shi et al. 2023", terms="Reported as CC BY 4.0")
+IMAGENET = DataSource(
+    name="ImageNet weights of ResNet-18 (timm/resnet18.tv_in1k)",
+    credit="torchvision",
+    terms="BSD-3-Clause",
+)
+
+GLAS_MPP = 0.62
+NUCLEI_MPP = 0.5
+EBHI_MPP = 2.0
+"""Not stated by its authors; judged from the size of nuclei."""
+
+_GLAS_VALIDATION_PATIENTS = ("5", "6")
+_CONSEP_SPLITS = {"test": (4, 8, 12, 16, 20, 23, 24), "val": (2, 9, 22)}
+"""CoNSeP does not say which fields share a patient, so these are split by field."""
+
+
+def at_scale(pixels: Pixels, mpp: float, wanted_mpp: float) -> Pixels:
+    slide = picture_slide(pixels, mpp)
+    return slide.read(slide.whole(wanted_mpp))[:-1, :-1]
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    if not path.is_file():
+        raise GastropathError(f"{path} is missing. docs/training.md describes the data folder.")
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def glas(data: Path, split: str) -> list[tuple[Path, NDArray[np.int32]]]:
+    """Pictures and gland labels of `train`, `val` (two patients of GlaS train) or `testA`."""
+
+    def split_of(row: dict[str, str]) -> str:
+        official = row["image"].split("_")[0]
+        held_out = official == "train" and row["patient"] in _GLAS_VALIDATION_PATIENTS
+        return "val" if held_out else official
+
+    folder = data / "glas"
+    names = [row["image"] for row in _rows(folder / "grades.csv") if split_of(row) == split]
+    return [
+        (folder / f"{name}.jpg", np.asarray(Image.open(folder / f"{name}_glands.png"), np.int32))
+        for name in names
+    ]
+
+
+@dataclass(frozen=True)
+class NucleusField:
+    pixels: Pixels
+    points: NDArray[np.float64]
+    lymphocyte: NDArray[np.bool_]
+
+
+def nuclei(data: Path, name: str, split: str) -> list[NucleusField]:
+    """Fields of `brca_m2c` or `consep` in the split `train`, `val` or `test`."""
+
+    def split_of(row: dict[str, str]) -> str:
+        if name != "consep":
+            return row["split"]
+        number = int(row["image"].split("_")[1])
+        return next((key for key, held in _CONSEP_SPLITS.items() if number in held), "train")
+
+    folder = data / "nuclei" / name
+    by_image: dict[str, list[dict[str, str]]] = {}
+    for row in _rows(folder / "points.csv"):
+        if split_of(row) == split:
+            by_image.setdefault(row["image"], []).append(row)
+    return [
+        NucleusField(
+            read_picture(folder / f"{image}.jpg"),
+            np.array([(float(row["x"]), float(row["y"])) for row in rows]),
+            np.array([row["class"] in ("lymphocyte", "inflammatory") for row in rows]),
+        )
+        for image, rows in by_image.items()
+    ]

@@ -1,0 +1,98 @@
+"""The gland U-Net: where glands are, and their cores, which keep touching glands apart."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gastropath.models.manifest import Manifest
+from gastropath.slides import Pixels
+from gastropath.slides.opening import read_picture
+from gastropath.training import atlas, public_sets
+from gastropath.training.fields import Field, Pool
+from gastropath.training.loop import Recipe
+from gastropath.training.networks import UNet, resnet_stages, stage
+
+MPP = 1.25
+_RIM_PX = (3.0, 6.0)
+"""The rim between a gland's outline and its core: thin for small glands, thick for large."""
+
+
+def network(pretrained: bool = False) -> nn.Module:
+    stages = [*resnet_stages(3, pretrained), stage(256, 96, 2)]
+    return UNet(stages, (64, 128, 256, 96), (32, 64, 96), classes=2, zoom=2)
+
+
+def gland_field(
+    pixels: Pixels, glands: Iterable[NDArray[np.uint8]], weight: NDArray[np.uint8]
+) -> Field:
+    cover = np.zeros(pixels.shape[:2], np.uint8)
+    cores = np.zeros_like(cover)
+    for gland in glands:
+        depth = cv2.distanceTransform(gland, cv2.DIST_L2, 5)
+        cores |= depth > np.clip(depth.max() * 0.17, *_RIM_PX)
+        cover += gland
+    cores[cover > 1] = 0
+    return Field(pixels, np.dstack([cover > 0, cores]).astype(np.uint8) * np.uint8(255), weight)
+
+
+def _glas_field(path: Path, labels: NDArray[np.int32]) -> Field:
+    pixels = public_sets.at_scale(read_picture(path), public_sets.GLAS_MPP, MPP)
+    rows, columns = (
+        ((np.arange(side) + 0.5) * MPP / public_sets.GLAS_MPP).astype(int)
+        for side in pixels.shape[:2]
+    )
+    small = labels[np.ix_(rows, columns)]
+    glands = ((small == label).astype(np.uint8) for label in np.unique(small) if label)
+    return gland_field(pixels, glands, np.full(small.shape, 255, np.uint8))
+
+
+def _atlas_field(data: Path, labels: atlas.Labelled) -> Field:
+    pixels, window = labels.read(data, MPP, context=16)
+    return gland_field(pixels, map(window.mask, labels.polygons("glands")), labels.weight(window))
+
+
+def pools(data: Path) -> list[Pool]:
+    labelled = atlas.labelled("glands")
+    return [
+        Pool(0.55, [_glas_field(*pair) for pair in public_sets.glas(data, "train")]),
+        Pool(0.31, [_atlas_field(data, f) for f in labelled if f.kind != "gland-free"]),
+        Pool(0.12, [_atlas_field(data, f) for f in labelled if f.kind == "gland-free"]),
+    ]
+
+
+def loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """Cross-entropy that stresses the rims, plus Dice."""
+    rim = targets[:, :1] - targets[:, 1:]
+    entropy = functional.binary_cross_entropy_with_logits(logits, targets, weights * (1 + rim))
+    found, wanted = logits.sigmoid() * weights, targets * weights
+    dice = (2 * (found * targets).sum((0, 2, 3)) + 1) / ((found + wanted).sum((0, 2, 3)) + 1)
+    return entropy + 1 - dice.mean()
+
+
+RECIPE = Recipe(
+    Manifest(
+        task="glands",
+        version="1",
+        architecture="U-Net on the first three stages of ResNet-18, with a thin decoder",
+        classes=["gland", "core"],
+        mpp=MPP,
+        coarsest_mpp=4.0,
+        stride=2,
+        margin=64,
+        settings={"gland": 0.5, "core": 0.5, "smallest_um2": 350, "least_confidence": 0.75},
+        training_data=[public_sets.GLAS, atlas.ATLAS, public_sets.IMAGENET],
+    ),
+    network,
+    pools,
+    loss,
+    steps=6000,
+    batch=8,
+    side=224,
+    zoom=1.3,
+    learning_rate=1e-3,
+)
