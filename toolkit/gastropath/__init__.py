@@ -1,1 +1,29 @@
-"""Gastric biopsy analysis for pathologists who work in QuPath."""
+"""Gastric biopsy analysis for pathologists who work in QuPath.
+
+Each command has a function of the same name here. They load on first use, to keep start-up short.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gastropath.errors import GastropathError
+from gastropath.version import __version__
+
+if TYPE_CHECKING:
+    from gastropath.workflow.analyzing import analyze
+    from gastropath.workflow.demo import demo
+    from gastropath.workflow.reporting import report
+
+__all__ = ["GastropathError", "__version__", "analyze", "demo", "report"]
+
+_HOMES = {
+    "analyze": "workflow.analyzing",
+    "demo": "workflow.demo",
+    "report": "workflow.reporting",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"gastropath.{_HOMES[name]}"), name)

@@ -41,7 +41,7 @@ def _glands(
     mpp = window.downsample * slide_mpp
     covered = gland > settings["gland"] * 255
     seeds = (covered & (core > settings["core"] * 255)).astype(np.uint8)
-    count, cores, stats, _ = cv2.connectedComponentsWithStats(seeds, connectivity=4)
+    _, cores, stats, _ = cv2.connectedComponentsWithStats(seeds, connectivity=4)
     cores = np.asarray(cores, np.int32)
     large = stats[:, cv2.CC_STAT_AREA] * mpp**2 >= _SMALLEST_CORE_UM2
     large[0] = False

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gastropath.errors import GastropathError
-from gastropath.models.manifest import ONNX_FILE, SHIPPED, Task, read_manifest
+from gastropath.models.manifest import ONNX_FILE, read_manifest
 from gastropath.slides import Pixels
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read once, as the library loads
@@ -23,10 +23,6 @@ class Model:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
-
-    @classmethod
-    def shipped(cls, task: Task) -> "Model":
-        return cls(SHIPPED / task)
 
     @property
     def version(self) -> str:

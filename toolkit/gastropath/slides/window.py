@@ -74,6 +74,14 @@ class Window:
         cv2.fillPoly(mask, [ring.astype(np.int32) for ring in rings], 1, shift=_SUBPIXEL_BITS)
         return mask
 
+    def density(self, xy: NDArray[np.float64], smoothing: float) -> NDArray[np.float32]:
+        """Points for each pixel, smoothed by a Gaussian that is `smoothing` pixels wide."""
+        at = np.rint(self.from_slide(xy)).astype(np.intp)
+        x, y = at[((at >= 0) & (at < (self.width, self.height))).all(1)].T
+        counts = np.bincount(y * self.width + x, minlength=self.width * self.height)
+        grid = counts.reshape(self.height, self.width).astype(np.float32)
+        return np.asarray(cv2.GaussianBlur(grid, (0, 0), smoothing), np.float32)
+
     def outlines(self, mask: NDArray[np.uint8], tolerance: float = 1.0) -> list[shapely.Polygon]:
         """The filled shapes in a mask of this window, in QuPath's coordinates."""
         contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

@@ -13,12 +13,14 @@ from defusedxml import ElementTree
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.errors import GastropathError
 from gastropath.models.manifest import DataSource
 from gastropath.objects.geometry import polygons_of
+from gastropath.objects.model import inside
 from gastropath.slides import Pixels, Slide, Window
 from gastropath.slides.levels import TiledLevel, shrink
 from gastropath.slides.opening import read_picture
+from gastropath.slides.tissue import find_tissue
+from gastropath.training.public_sets import missing
 
 ATLAS = DataSource(
     name="Pathology Atlas slides, with model-labelled fields",
@@ -26,9 +28,23 @@ ATLAS = DataSource(
     terms="MIT",
 )
 LABELS = Path(__file__).parent / "labels"
-MPP = 0.5056
-"""Labels count pixels of the 20x level, whose size the atlas states as 0.505 to 0.526 µm."""
+TEST_SLIDES = ("carcinogenesis/HE", "helicobacterpylori/HE")
+"""No model trains on these, and no threshold is set on them."""
+VALIDATION_SLIDES = ("BS22/HE", "giardia/HE")
+"""Thresholds for goblet cells and lesions are set on these, which neither model trains on."""
+GOBLET_FREE_SLIDES = (
+    "BS21/HE",
+    "BS22/HE",
+    "BS24/HE",
+    "gastritis-cystica-profunda/HE",
+    "metaplasia/HE",
+    "signet-ring-cell-carcinoma/HE",
+)
 
+_MPP = 0.5056
+"""Labels count pixels of the second level, whose size the atlas states as 0.505 to 0.526 µm."""
+_SCANNED_AT_20X = ("mucinous-adenocarcinoma-colon", "tubularadenoma-flat")
+"""The atlas states no pixel size for these. Their nuclei are half the size of the others'."""
 _LEVELS = 7
 
 
@@ -49,7 +65,7 @@ def open_atlas(data: Path, name: str) -> Slide:
     """The 20x view of a slide named as `repository/picture`, such as `BS21/HE`."""
     path = data / "atlas" / f"{name}.dzi"
     if not path.is_file():
-        raise GastropathError(f"{path} is missing. docs/training.md describes the data folder.")
+        raise missing(path)
     root = ElementTree.fromstring(path.read_bytes())
     width, height = (int(root[0].attrib[key]) for key in ("Width", "Height"))
     tile, overlap = (int(root.attrib[key]) for key in ("TileSize", "Overlap"))
@@ -65,7 +81,9 @@ def open_atlas(data: Path, name: str) -> Slide:
         )
         for depth in range(_LEVELS)
     ]
-    return Slide(name, *levels[0].size, MPP, levels)
+    return Slide(
+        name, *levels[0].size, _MPP * (2 if name.startswith(_SCANNED_AT_20X) else 1), levels
+    )
 
 
 @dataclass(frozen=True)
@@ -89,12 +107,21 @@ class Labelled:
 
     def read(self, data: Path, mpp: float, context: int = 0) -> tuple[Pixels, Window]:
         """The square's pixels, with `context` more on each side."""
-        window = Window.around(self.area, mpp / MPP).padded(context)
-        return open_atlas(data, self.slide).read(window), window
+        slide = open_atlas(data, self.slide)
+        window = Window.around(self.area, mpp / slide.mpp).padded(context)
+        return slide.read(window), window
 
     def weight(self, window: Window) -> NDArray[np.uint8]:
         """255 where the labels are complete, 0 elsewhere."""
         return window.mask(self.area.difference(self.region("ignore"))) * np.uint8(255)
+
+
+def random_squares(data: Path, name: str, count: int, side: int) -> list[Labelled]:
+    """Unlabelled squares with their centres on the slide's tissue, the same at every call."""
+    slide = open_atlas(data, name)
+    centres = np.random.default_rng(0).uniform(0, (slide.width, slide.height), (count * 200, 2))
+    centres = centres[inside(find_tissue(slide), centres)][:count]
+    return [Labelled(name, shapely.box(*xy - side / 2, *xy + side / 2), "", {}) for xy in centres]
 
 
 def labelled(name: str) -> list[Labelled]:

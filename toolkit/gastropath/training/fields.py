@@ -1,6 +1,6 @@
 """Labelled fields, and random batches drawn from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -26,14 +26,17 @@ class Field:
     weight: NDArray[np.uint8]
 
 
+def everywhere(pixels: Pixels) -> NDArray[np.uint8]:
+    """The weight of a field whose labels are complete."""
+    return np.full(pixels.shape[:2], 255, np.uint8)
+
+
 @dataclass(frozen=True)
 class Pool:
     """Fields of one kind, and their share of the training crops."""
 
     share: float
     fields: Sequence[Field]
-    edit: Callable[[Field, Generator], Field] | None = None
-    """Changes a crop before it is restained."""
 
 
 def spots(shape: tuple[int, ...], points: NDArray[np.float64], sigma: float) -> NDArray[np.uint8]:
@@ -73,8 +76,6 @@ class Sampler:
         )
         layers = (field.pixels, field.targets, field.weight)
         crop = Field(*(augment.warp(layer, pose, self.side) for layer in layers))
-        if pool.edit:
-            crop = pool.edit(crop, self.rng)
         pixels = augment.restain(crop.pixels, self.rng, min(self.rng.uniform(0.2, 1.6), 1.2))
         return Field(augment.rescan(pixels, self.rng), crop.targets, crop.weight)
 

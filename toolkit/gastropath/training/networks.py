@@ -30,6 +30,19 @@ def resnet_stages(count: int, pretrained: bool) -> list[nn.Module]:
     return [first, resnet["layer2"], resnet["layer3"]][:count]
 
 
+class TileNet(nn.Module):
+    """Classes for each square of 32 pixels, judged with the tissue around it."""
+
+    def __init__(self, classes: int, pretrained: bool) -> None:
+        super().__init__()
+        body = [*resnet_stages(3, pretrained), stage(256, 96, 1)]
+        self.layers = nn.Sequential(*body, nn.Dropout2d(0.1), nn.Conv2d(96, classes, 1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.layers(x)
+        return x if self.training else x.clamp(-LOGIT_LIMIT, LOGIT_LIMIT)
+
+
 class UNet(nn.Module):
     """A U-Net with a thin, additive decoder.
 

@@ -1,6 +1,7 @@
 """Readers for the public data sets, with their credits and terms."""
 
 import csv
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,9 +43,13 @@ def at_scale(pixels: Pixels, mpp: float, wanted_mpp: float) -> Pixels:
     return slide.read(slide.whole(wanted_mpp))[:-1, :-1]
 
 
+def missing(path: Path) -> GastropathError:
+    return GastropathError(f"{path} is missing. docs/training.md describes the data folder.")
+
+
 def _rows(path: Path) -> list[dict[str, str]]:
     if not path.is_file():
-        raise GastropathError(f"{path} is missing. docs/training.md describes the data folder.")
+        raise missing(path)
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
@@ -65,11 +70,36 @@ def glas(data: Path, split: str) -> list[tuple[Path, NDArray[np.int32]]]:
     ]
 
 
+def glas_at_scale(
+    path: Path, labels: NDArray[np.int32], mpp: float
+) -> tuple[Pixels, NDArray[np.int32]]:
+    pixels = at_scale(read_picture(path), GLAS_MPP, mpp)
+    rows, columns = (((np.arange(n) + 0.5) * mpp / GLAS_MPP).astype(int) for n in pixels.shape[:2])
+    return pixels, labels[np.ix_(rows, columns)]
+
+
+def glas_grades(data: Path) -> dict[str, str]:
+    return {row["image"]: row["grade"] for row in _rows(data / "glas" / "grades.csv")}
+
+
+def ebhi(data: Path, split: str) -> list[tuple[Path, str]]:
+    """Pictures and classes. Of ten cases, by their number, two are `test` and one is `val`."""
+
+    def split_of(path: Path) -> str:
+        tenth = zlib.crc32(path.name.split("-")[0].upper().encode()) % 10
+        return {0: "test", 1: "test", 2: "val"}.get(tenth, "train")
+
+    if not (paths := sorted((data / "EBHI-SEG").glob("*/image/*.png"))):
+        raise missing(data / "EBHI-SEG")
+    return [(path, path.parents[1].name) for path in paths if split_of(path) == split]
+
+
 @dataclass(frozen=True)
 class NucleusField:
     pixels: Pixels
     points: NDArray[np.float64]
     lymphocyte: NDArray[np.bool_]
+    epithelial: NDArray[np.bool_]
 
 
 def nuclei(data: Path, name: str, split: str) -> list[NucleusField]:
@@ -91,6 +121,7 @@ def nuclei(data: Path, name: str, split: str) -> list[NucleusField]:
             read_picture(folder / f"{image}.jpg"),
             np.array([(float(row["x"]), float(row["y"])) for row in rows]),
             np.array([row["class"] in ("lymphocyte", "inflammatory") for row in rows]),
+            np.array([row["class"] == "epithelial" for row in rows]),
         )
         for image, rows in by_image.items()
     ]

@@ -11,9 +11,8 @@ from torch.nn import functional
 
 from gastropath.models.manifest import Manifest
 from gastropath.slides import Pixels
-from gastropath.slides.opening import read_picture
-from gastropath.training import atlas, public_sets
-from gastropath.training.fields import Field, Pool
+from gastropath.training import atlas, drawn, public_sets
+from gastropath.training.fields import Field, Pool, everywhere
 from gastropath.training.loop import Recipe
 from gastropath.training.networks import UNet, resnet_stages, stage
 
@@ -41,14 +40,9 @@ def gland_field(
 
 
 def _glas_field(path: Path, labels: NDArray[np.int32]) -> Field:
-    pixels = public_sets.at_scale(read_picture(path), public_sets.GLAS_MPP, MPP)
-    rows, columns = (
-        ((np.arange(side) + 0.5) * MPP / public_sets.GLAS_MPP).astype(int)
-        for side in pixels.shape[:2]
-    )
-    small = labels[np.ix_(rows, columns)]
+    pixels, small = public_sets.glas_at_scale(path, labels, MPP)
     glands = ((small == label).astype(np.uint8) for label in np.unique(small) if label)
-    return gland_field(pixels, glands, np.full(small.shape, 255, np.uint8))
+    return gland_field(pixels, glands, everywhere(pixels))
 
 
 def _atlas_field(data: Path, labels: atlas.Labelled) -> Field:
@@ -56,12 +50,19 @@ def _atlas_field(data: Path, labels: atlas.Labelled) -> Field:
     return gland_field(pixels, map(window.mask, labels.polygons("glands")), labels.weight(window))
 
 
+def _drawn_fields() -> Iterable[Field]:
+    for biopsy, pixels, window in drawn.drawn_biopsies(MPP):
+        weight = (1 - window.mask(biopsy.carcinoma)) * np.uint8(255)
+        yield gland_field(pixels, map(window.mask, biopsy.glands), weight)
+
+
 def pools(data: Path) -> list[Pool]:
-    labelled = atlas.labelled("glands")
+    labelled = [f for f in atlas.labelled("glands") if f.slide not in atlas.TEST_SLIDES]
     return [
-        Pool(0.55, [_glas_field(*pair) for pair in public_sets.glas(data, "train")]),
-        Pool(0.31, [_atlas_field(data, f) for f in labelled if f.kind != "gland-free"]),
-        Pool(0.12, [_atlas_field(data, f) for f in labelled if f.kind == "gland-free"]),
+        Pool(0.52, [_glas_field(*pair) for pair in public_sets.glas(data, "train")]),
+        Pool(0.36, [_atlas_field(data, f) for f in labelled if f.kind != "gland-free"]),
+        Pool(0.10, [_atlas_field(data, f) for f in labelled if f.kind == "gland-free"]),
+        Pool(0.02, list(_drawn_fields())),
     ]
 
 
@@ -85,7 +86,7 @@ RECIPE = Recipe(
         stride=2,
         margin=64,
         settings={"gland": 0.5, "core": 0.5, "smallest_um2": 350, "least_confidence": 0.75},
-        training_data=[public_sets.GLAS, atlas.ATLAS, public_sets.IMAGENET],
+        training_data=[public_sets.GLAS, atlas.ATLAS, drawn.DRAWN, public_sets.IMAGENET],
     ),
     network,
     pools,

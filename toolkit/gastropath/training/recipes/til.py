@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from gastropath.models.manifest import Manifest
 from gastropath.training import public_sets
-from gastropath.training.fields import Field, Pool, spots
+from gastropath.training.fields import Field, Pool, everywhere, spots
 from gastropath.training.loop import Recipe
 from gastropath.training.networks import UNet, convolution, stage
 
@@ -26,7 +26,7 @@ def _field(source: public_sets.NucleusField) -> Field:
     layers = [
         spots(shape, at, _SPOT_SIGMA) for at in (source.points, source.points[source.lymphocyte])
     ]
-    return Field(source.pixels, np.dstack(layers), np.full(shape[:2], 255, np.uint8))
+    return Field(source.pixels, np.dstack(layers), everywhere(source.pixels))
 
 
 def pools(data: Path) -> list[Pool]:

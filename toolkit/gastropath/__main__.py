@@ -1,0 +1,3 @@
+from gastropath.cli import main
+
+main()

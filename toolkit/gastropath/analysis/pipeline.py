@@ -1,0 +1,133 @@
+"""All the steps of the analysis of one slide."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import get_args
+
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from gastropath.analysis.glands import find_glands
+from gastropath.analysis.lesions import find_lesions
+from gastropath.analysis.lymphocytes import find_nuclei
+from gastropath.analysis.metaplasia import assess_glands
+from gastropath.analysis.outlining import check_on_slide, outline_fragments
+from gastropath.analysis.rerun import merge
+from gastropath.errors import GastropathError
+from gastropath.models.manifest import SHIPPED, Task
+from gastropath.models.runtime import Model
+from gastropath.models.tiling import TILE, Scan
+from gastropath.objects import PathObject
+from gastropath.objects.biopsies import (
+    MODEL,
+    PIXEL_SIZE,
+    SKIPPED,
+    TISSUE_SHARE,
+    Fragment,
+    fragments_of,
+)
+from gastropath.objects.geometry import polygons_of
+from gastropath.progress import Progress, quiet
+from gastropath.slides import Slide
+from gastropath.slides.tissue import find_tissue
+
+STEPS: tuple[Task, ...] = get_args(Task)
+_NEEDS = {"metaplasia": "glands", "til": "glands"}
+_STAGES = {
+    "glands": "Finding glands",
+    "metaplasia": "Finding goblet cells",
+    "til": "Finding lymphocytes",
+    "lesions": "Mapping lesions",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which steps to run, and with which models."""
+
+    models: Mapping[Task, Model] = field(default_factory=dict)
+    tile: int = TILE
+
+    @classmethod
+    def of(
+        cls, only: str | Iterable[str] | None = None, folders: Iterable[Path | str] = ()
+    ) -> "Plan":
+        """`only` names steps, which bring those they need. `folders` replace shipped models."""
+        words = only.split(",") if isinstance(only, str) else only or STEPS
+        wanted = {word.strip().lower() for word in words if word.strip()}
+        if not wanted or not wanted <= set(STEPS):
+            unknown = ", ".join(sorted(wanted - set(STEPS)))
+            raise GastropathError(
+                f"There is no step “{unknown}”. The steps are {', '.join(STEPS)}."
+            )
+        wanted |= {_NEEDS[step] for step in wanted if step in _NEEDS}
+        own = {model.manifest.task: model for model in (Model(Path(f)) for f in folders)}
+        return cls({step: own.get(step) or _shipped(step) for step in STEPS if step in wanted})
+
+
+@cache
+def _shipped(step: Task) -> Model:
+    return Model(SHIPPED / step)
+
+
+def find_objects(
+    slide: Slide,
+    objects: list[PathObject],
+    plan: Plan,
+    selected: Collection[str] = (),
+    progress: Progress = quiet,
+) -> list[PathObject]:
+    """`objects` with the models' findings, in all biopsies or in those with a `selected` id."""
+    check_on_slide(objects, slide)
+    progress("Finding tissue", 0)
+    tissue = find_tissue(slide)
+    progress("Finding tissue", 1)
+    if not fragments_of(objects):
+        objects = objects + outline_fragments(slide, tissue)
+    fragments = [f for f in fragments_of(objects) if not selected or f.annotation.id in selected]
+    if not fragments:
+        raise GastropathError("None of the selected objects is a biopsy. Select one, or nothing.")
+    region = polygons_of(shapely.union_all([f.region for f in fragments]).intersection(tissue))
+    scans = {
+        step: Scan(slide, model, partial(progress, _STAGES[step]), plan.tile)
+        for step, model in plan.models.items()
+        if slide.mpp <= model.manifest.coarsest_mpp
+    }
+    found = _run(scans, region, fragments)
+    recorded = _recorder(slide, plan, scans.keys(), tissue, fragments)
+    return [recorded(item) for item in merge(objects, found, fragments, scans, not selected)]
+
+
+def _run(
+    scans: Mapping[Task, Scan], region: BaseGeometry, fragments: list[Fragment]
+) -> list[PathObject]:
+    found = find_glands(scans["glands"], region) if "glands" in scans else []
+    if "metaplasia" in scans:
+        found = assess_glands(scans["metaplasia"], found, fragments)
+    if "til" in scans:
+        found += find_nuclei(scans["til"], region, fragments)
+    if "lesions" in scans:
+        found += find_lesions(scans["lesions"], region)
+    return found
+
+
+def _recorder(
+    slide: Slide, plan: Plan, ran: Collection[Task], tissue: BaseGeometry, fragments: list[Fragment]
+) -> Callable[[PathObject], PathObject]:
+    """Notes on each analysed biopsy what a report from objects alone has to know."""
+    notes = {PIXEL_SIZE: repr(slide.mpp)} | ({MODEL + "metaplasia": ""} if "glands" in ran else {})
+    for step, model in plan.models.items():
+        coarse = f"pixels of {slide.mpp:.2f} µm are coarser than {model.manifest.coarsest_mpp:g}"
+        notes |= {MODEL + step: model.version} if step in ran else {}
+        notes |= {SKIPPED + step: "" if step in ran else coarse}
+    analysed = {fragment.annotation.id for fragment in fragments}
+
+    def recorded(item: PathObject) -> PathObject:
+        if item.id not in analysed:
+            return item
+        share = item.geometry.intersection(tissue).area / item.geometry.area
+        return item.noted(notes).measured({TISSUE_SHARE: round(share, 3)})
+
+    return recorded

@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
+Mpp = Annotated[
+    float | None,
+    Option(metavar="X", help="µm per pixel, where the file states none or a wrong one."),
+]
+CaseName = Annotated[str | None, Option("--case", metavar="NAME", help="The case's number.")]
+Age = Annotated[str | None, Option(metavar="N", help="The patient's age in years.")]
+Only = Annotated[
+    str | None,
+    Option(metavar="STEPS", help="A comma list of glands, metaplasia, til and lesions."),
+]
+Models = Annotated[
+    list[Path] | None,
+    Option("--model", metavar="DIR", help="A model folder to use instead of the shipped one."),
+]
+Paper = Annotated[
+    Literal["A4", "Letter"], Option(case_sensitive=False, help="The PDF's page size.")
+]
+ShareBy = Annotated[
+    Literal["area", "count"] | None,
+    Option(case_sensitive=False, help="Score by the share of gland area (default) or of glands."),
+]
+Averaging = Annotated[
+    Literal["scores", "percentages"] | None,
+    Option(case_sensitive=False, help="What a compartment averages; scores by default."),
+]

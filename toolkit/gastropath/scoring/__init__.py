@@ -1,0 +1,1 @@
+"""From objects to a result. Nothing here reads a file or runs a model."""

@@ -1,0 +1,91 @@
+"""A case's whole result."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from gastropath.objects import PathObject
+from gastropath.objects.biopsies import MODEL
+from gastropath.scoring.biopsy import measure_biopsy
+from gastropath.scoring.case import Case, CaseSlide
+from gastropath.scoring.diagnosis import diagnose
+from gastropath.scoring.findings import Findings, findings_of
+from gastropath.scoring.flags import biopsy_flags, object_flags, suspicion_flags
+from gastropath.scoring.prognosis import prognose
+from gastropath.scoring.result import Biopsy, Result
+from gastropath.scoring.sign_off import review_of
+from gastropath.scoring.staging import olga_staging, olgim_staging, other_stages
+from gastropath.version import __version__
+
+
+@dataclass(frozen=True)
+class Assessment:
+    case: Case
+    findings: Findings
+    result: Result
+
+    def measured_slides(self) -> list[CaseSlide]:
+        """The slides, with each biopsy's figures in its annotation's measurements."""
+        figures = {
+            piece.fragment.annotation.id: _figures(biopsy)
+            for pieces, biopsy in zip(self.findings.biopsies, self.result.biopsies, strict=True)
+            for piece in pieces
+        }
+
+        def measured(annotation: PathObject) -> PathObject:
+            merged = {**annotation.measurements, **figures[annotation.id]}
+            return replace(
+                annotation, measurements={k: v for k, v in merged.items() if v is not None}
+            )
+
+        return [slide.with_biopsies(measured) for slide in self.case.slides]
+
+
+def _figures(biopsy: Biopsy) -> dict[str, float | None]:
+    lymphocytes = biopsy.lymphocytes
+    return {
+        "Glands": biopsy.glands,
+        "IM glands": biopsy.im_glands,
+        "IM %": biopsy.im_percent,
+        "IM % by count": biopsy.im_percent_by_count,
+        "IM score": biopsy.im_score,
+        "Lymphocytes per mm²": lymphocytes.per_mm2 if lymphocytes else None,
+        "TIL index %": lymphocytes.til_index if lymphocytes else None,
+        "Artefact %": biopsy.artefact_percent,
+    }
+
+
+def assess(case: Case) -> Assessment:
+    findings = findings_of(case)
+    review = review_of(case)
+    signed = review.status == "signed"
+    biopsies = [measure_biopsy(pieces, case.facts) for pieces in findings.biopsies]
+    flags = [
+        *suspicion_flags(findings),
+        *(flag for slide in findings.slides for flag in object_flags(slide)),
+        *other_stages(biopsies, case.facts),
+        *biopsy_flags(biopsies),
+    ]
+    result = Result(
+        software=f"Gastropath {__version__}",
+        models=_model_versions(case),
+        created=datetime.now().astimezone().replace(microsecond=0),
+        case=case.facts,
+        slides=[slide.name for slide in case.slides],
+        review=review,
+        biopsies=biopsies,
+        olgim=olgim_staging(biopsies, case.facts),
+        olga=olga_staging(biopsies),
+        diagnosis=diagnose(findings, signed),
+        prognosis=prognose(findings, case.facts.age, signed),
+        flags=list(dict.fromkeys(flags)),
+    )
+    return Assessment(case, findings, result)
+
+
+def _model_versions(case: Case) -> dict[str, str]:
+    versions: dict[str, set[str]] = {}
+    for annotation in case.biopsy_annotations:
+        for key, version in annotation.metadata.items():
+            if key.startswith(MODEL):
+                versions.setdefault(key.removeprefix(MODEL), set()).add(version)
+    return {step: " and ".join(sorted(used)) for step, used in sorted(versions.items())}

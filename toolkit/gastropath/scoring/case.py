@@ -1,0 +1,59 @@
+"""A case: the objects of each of its slides, and its facts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from gastropath.objects import PathObject
+from gastropath.objects.biopsies import Fragment, fragments_of
+from gastropath.scoring.facts import CaseFacts
+
+
+@dataclass(frozen=True)
+class CaseSlide:
+    name: str
+    mpp: float
+    objects: list[PathObject]
+
+    @cached_property
+    def fragments(self) -> list[Fragment]:
+        return fragments_of(self.objects)
+
+    def with_biopsies(self, change: Callable[[PathObject], PathObject]) -> Self:
+        """With `change` applied to each biopsy annotation."""
+        biopsies = {fragment.annotation.id for fragment in self.fragments}
+        return replace(self, objects=[change(o) if o.id in biopsies else o for o in self.objects])
+
+
+@dataclass(frozen=True)
+class Case:
+    slides: Sequence[CaseSlide]
+    facts: CaseFacts
+
+    @classmethod
+    def of(cls, slides: Sequence[CaseSlide], given: CaseFacts | None = None) -> Self:
+        """The facts are those stored on the biopsies, updated by the `given` ones.
+
+        Facts stored for another case are dropped: outlines get copied from slide to slide.
+        """
+        given = given or CaseFacts()
+        stated = given.model_dump(include=given.model_fields_set)
+        superseded = {key: "" for key in given.metadata() if key.split(".")[1] in stated}
+        stored = CaseFacts.stored_on(
+            fragment.annotation.noted(superseded)
+            for slide in slides
+            for fragment in slide.fragments
+            if not given.case or CaseFacts.stored_on([fragment.annotation]).case in ("", given.case)
+        )
+        facts = stored.model_copy(update=stated)
+        return cls(slides, facts).noted(facts.metadata())
+
+    @property
+    def biopsy_annotations(self) -> list[PathObject]:
+        return [fragment.annotation for slide in self.slides for fragment in slide.fragments]
+
+    def noted(self, metadata: Mapping[str, str]) -> Self:
+        """With `metadata` on every biopsy."""
+        slides = [slide.with_biopsies(lambda b: b.noted(metadata)) for slide in self.slides]
+        return replace(self, slides=slides)

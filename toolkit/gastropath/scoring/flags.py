@@ -1,0 +1,109 @@
+"""What needs a pathologist's attention."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from gastropath.objects.biopsies import lesion_meant
+from gastropath.objects.model import anchors, inside
+from gastropath.objects.sites import read_site
+from gastropath.objects.vocabulary import BIOPSY, Role, has_class, lesion_of
+from gastropath.scoring.findings import Findings, SlideFindings
+from gastropath.scoring.result import Biopsy, Flag
+from gastropath.scoring.rules.olgim import TRACE_PERCENT
+
+_SYDNEY_SITES = 5
+_SCANT_GLAND_AREA_MM2 = 0.1
+_ALMOST_WHOLLY_INTESTINAL_PERCENT = 80
+_MUCH_ARTEFACT_PERCENT = 20
+
+
+def suspicion_flags(findings: Findings) -> Iterator[Flag]:
+    places: dict[str, dict[str, None]] = {}
+    for piece in findings.pieces:
+        for suspicion in piece.suspicions:
+            found = "carcinoma" if suspicion.is_carcinoma else "dysplasia"
+            key = "isolated" if suspicion.isolated else found
+            places.setdefault(key, {})[piece.fragment.annotation.label] = None
+    for kind in ("carcinoma", "dysplasia"):
+        if kind in places:
+            text = f"The model suspects {kind} in {', '.join(places[kind])}. Accept or reject it."
+            yield Flag(kind="suspected", text=text)
+    if "isolated" in places:
+        where = ", ".join(places["isolated"])
+        text = f"Isolated suspicious spots in {where} are too small to change the suggested code."
+        yield Flag(kind="isolated", text=text)
+
+
+def biopsy_flags(biopsies: Sequence[Biopsy]) -> Iterator[Flag]:
+    """One flag for each problem, naming all the biopsies that have it."""
+    named: dict[tuple[str, str], list[str]] = {}
+    for biopsy in biopsies:
+        for problem in _problems(biopsy):
+            named.setdefault(problem, []).append(biopsy.name)
+    for (kind, text), names in named.items():
+        yield Flag(kind=kind, text=f"{', '.join(names)}: {text}.")
+    sites = sum(biopsy.site is not None and biopsy.im_score is not None for biopsy in biopsies)
+    if sites < _SYDNEY_SITES:
+        yield Flag(
+            kind="few-sites", text=f"Scored biopsies cover {sites} of the five Sydney sites."
+        )
+    if doubtful := sum(biopsy.doubtful_glands for biopsy in biopsies):
+        text = f"Glands whose goblet cells lie near the threshold for metaplasia: {doubtful}."
+        yield Flag(kind="doubtful-glands", text=text)
+
+
+def _problems(biopsy: Biopsy) -> Iterator[tuple[str, str]]:
+    if biopsy.site is None:
+        yield "unknown-site", f"left out of the stage, since {biopsy.site_reading}"
+    if (biopsy.artefact_percent or 0) > _MUCH_ARTEFACT_PERCENT:
+        yield "artefact", f"over {_MUCH_ARTEFACT_PERCENT}% artefact, left out of the figures"
+    if biopsy.entered.score_override is not None:
+        return
+    if biopsy.im_percent is None:
+        marked = ", though a pathologist marked metaplasia" if biopsy.im_marked else ""
+        yield "no-score", f"no score{marked} ({(biopsy.reason or '').partition(':')[0]})"
+        return
+    if 0 < biopsy.im_percent < TRACE_PERCENT and biopsy.im_score == 0:
+        yield "trace", "under 1% metaplasia, found by the model alone and scored 0"
+    if biopsy.gland_area_mm2 < _SCANT_GLAND_AREA_MM2:
+        yield "scant", "the score rests on scant gland tissue"
+    if biopsy.im_percent > _ALMOST_WHOLLY_INTESTINAL_PERCENT and not biopsy.im_marked:
+        yield "intestinal", "almost wholly intestinal; check that this is not duodenal mucosa"
+
+
+def object_flags(slide: SlideFindings) -> Iterator[Flag]:
+    """Objects that count for nothing, or for something other than was perhaps meant."""
+    biopsies = {fragment.annotation.id for fragment in slide.slide.fragments}
+    unused: Counter[str] = Counter()
+    for item in slide.groups[Role.OTHER]:
+        text = item.classification or item.name
+        meant = lesion_meant(item) if item.kind == "annotation" and item.is_area else None
+        if meant is not None:
+            hint = f"Did you mean {meant}?" if meant else "Give it a lesion code."
+            yield Flag(
+                kind="misspelt",
+                text=f"“{text}” is not a lesion class, so it counts as no lesion. {hint}",
+            )
+        elif item.id not in biopsies:
+            unused[text or "no class"] += 1
+        elif item.classification and not (has_class(item, BIOPSY) or read_site(text).site):
+            note = f"“{text}” is not a class of ours, so the annotation is read as a biopsy."
+            yield Flag(kind="unknown-class", text=note)
+    if unused:
+        listed = ", ".join(f"{text} ({count})" for text, count in sorted(unused.items()))
+        yield Flag(kind="unknown-class", text=f"Objects that were not used: {listed}.")
+    yield from _misplaced(slide)
+
+
+def _misplaced(slide: SlideFindings) -> Iterator[Flag]:
+    lesions = slide.groups[Role.LESION]
+    for item, in_biopsy in zip(lesions, inside(slide.outlines, anchors(lesions)), strict=True):
+        lesion = lesion_of(item)
+        if lesion and not item.geometry.intersection(slide.region(lesion.code, lesion.group)).area:
+            text = f"{item.label} lies wholly under other annotations, and is not counted."
+            yield Flag(kind="covered", text=text)
+        elif not in_biopsy:
+            text = f"{item.label} lies outside every biopsy. It counts for the case all the same."
+            yield Flag(kind="outside", text=text)
+    if strays := int((~inside(slide.outlines, slide.gland_anchors)).sum()):
+        yield Flag(kind="outside", text=f"Glands outside every biopsy, not counted: {strays}.")

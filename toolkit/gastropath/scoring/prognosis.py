@@ -1,0 +1,110 @@
+"""The prognostic index of a case, with the evidence for each point."""
+
+from collections.abc import Callable
+
+from gastropath.objects.lesions import LESIONS
+from gastropath.scoring.diagnosis import carcinoma_areas, lesion_areas_mm2
+from gastropath.scoring.findings import Findings, Piece
+from gastropath.scoring.result import Point, Prognosis, Source
+from gastropath.scoring.rules import prognostic_index as index
+from gastropath.scoring.rules.carcinoma import Areas, high_grade_percent
+from gastropath.scoring.rules.shares import percent
+
+
+def prognose(findings: Findings, age: int | None, signed: bool) -> Prognosis:
+    areas = lesion_areas_mm2(findings)
+    if not (carcinoma := carcinoma_areas(areas)):
+        return Prognosis(reason="no carcinoma that a pathologist annotated or accepted")
+    tissue = _tissue_mm2(findings)
+
+    def annotated(group: str) -> tuple[float, Source]:
+        area = sum(area for code, area in areas.items() if LESIONS[code].group == group)
+        return area, "pathologist" if area or signed else "unknown"
+
+    def point(
+        criterion: str, rule: Callable[[float | None], bool | None], area: float, source: Source
+    ) -> Point:
+        if not tissue or source == "unknown":
+            lacking = "not annotated, and not signed off" if tissue else "no biopsy is outlined"
+            return Point(criterion=criterion, earned=None, evidence=lacking, source="unknown")
+        share = percent(area, tissue)
+        evidence = f"{share:.1f}% of the tissue" if area else "none"
+        return Point(criterion=criterion, earned=rule(share), evidence=evidence, source=source)
+
+    points = [
+        _age_point(age),
+        _high_grade_point(carcinoma),
+        point("Ulceration over 1%", index.ulceration_point, *annotated("ulcer")),
+        point(
+            "No intestinal metaplasia (1% or less)",
+            index.absence_point,
+            *_metaplasia(findings, areas.get("IM", 0), tissue, signed),
+        ),
+        point("No dysplasia (1% or less)", index.absence_point, *annotated("dysplasia")),
+    ]
+    least, most = index.point_range(point.earned for point in points)
+    risk = index.risk_group(index.two_tiers, least, most)
+    return Prognosis(
+        points_min=least,
+        points_max=most,
+        risk=risk,
+        risk_three_tiers=index.risk_group(index.three_tiers, least, most),
+        points=points,
+        reason=None if risk else "the possible points span both risk groups",
+    )
+
+
+def _tissue_mm2(findings: Findings) -> float:
+    """Of the biopsies, and of lesions drawn outside them. 0 where no biopsy is outlined."""
+    if not findings.pieces:
+        return 0
+    outside = sum(
+        slide.mm2(region.difference(slide.outlines))
+        for slide in findings.slides
+        for region in slide.lesions.values()
+    )
+    return outside + sum(piece.tissue_mm2 for piece in findings.pieces)
+
+
+def _age_point(age: int | None) -> Point:
+    return Point(
+        criterion="Age over 65",
+        earned=index.age_point(age),
+        evidence="age not given" if age is None else f"{age} years",
+        source="unknown" if age is None else "pathologist",
+    )
+
+
+def _high_grade_point(carcinoma: Areas) -> Point:
+    least, most = high_grade_percent(carcinoma)
+    earned = index.high_grade_point(least, most)
+    share = f"{least:.1f}%" if least == most else f"{least:.1f} to {most:.1f}%"
+    return Point(
+        criterion="High-grade component over 70%",
+        earned=earned,
+        evidence=f"{share} of the carcinoma",
+        source="unknown" if earned is None else "pathologist",
+    )
+
+
+def _metaplasia(
+    findings: Findings, annotated_mm2: float, tissue_mm2: float, signed: bool
+) -> tuple[float, Source]:
+    """The annotated area, plus the metaplastic glands outside it."""
+    theirs, models = annotated_mm2, 0.0
+    for piece in findings.pieces:
+        annotated = piece.on.region("IM")
+        for gland in (gland for gland in piece.counted_glands if gland.metaplastic):
+            area = piece.on.mm2(gland.item.geometry.difference(annotated))
+            theirs += area * gland.by_pathologist
+            models += area * (not gland.by_pathologist)
+    area = theirs + models
+    if signed or (theirs and not models):
+        return area, "pathologist"
+    present = not index.absence_point(percent(area, tissue_mm2))
+    return area, "model" if theirs or present or all(map(_analysed, findings.pieces)) else "unknown"
+
+
+def _analysed(piece: Piece) -> bool:
+    assessed = all(gland.metaplastic is not None for gland in piece.counted_glands)
+    return assessed and (bool(piece.glands) or piece.ran("metaplasia"))

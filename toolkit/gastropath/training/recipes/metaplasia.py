@@ -1,0 +1,132 @@
+"""The goblet-cell detector, on which the call of metaplasia rests.
+
+A classifier of whole glands learns each slide's look instead, and misses true metaplasia.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gastropath.models.manifest import Manifest
+from gastropath.slides import Pixels
+from gastropath.training import atlas, drawn, public_sets
+from gastropath.training.fields import Field, Pool, everywhere, spots
+from gastropath.training.loop import Recipe
+from gastropath.training.networks import UNet, resnet_stages
+
+MPP = 1.0
+_SPOT_SIGMA = 3.2
+_PATCH_RADIUS = 11
+_HELD_OUT = atlas.TEST_SLIDES + atlas.VALIDATION_SLIDES
+
+
+def network(pretrained: bool = False) -> nn.Module:
+    return UNet(resnet_stages(2, pretrained), (64, 128), (32,), classes=1, zoom=2)
+
+
+def goblet_field(pixels: Pixels, goblets: NDArray[np.float64], weight: NDArray[np.uint8]) -> Field:
+    return Field(pixels, spots(pixels.shape, goblets, _SPOT_SIGMA), weight)
+
+
+def _field(data: Path, labels: atlas.Labelled) -> Field:
+    pixels, window = labels.read(data, MPP, context=8)
+    return goblet_field(pixels, window.from_slide(labels.points("goblets")), labels.weight(window))
+
+
+def _around(x: int, y: int) -> tuple[slice, slice]:
+    reach = _PATCH_RADIUS
+    return slice(y - reach, y + reach + 1), slice(x - reach, x + reach + 1)
+
+
+def _goblet_patches(data: Path, fields: list[atlas.Labelled]) -> list[Pixels]:
+    patches = []
+    for labels in fields:
+        pixels, window = labels.read(data, MPP, context=2 * _PATCH_RADIUS)
+        centres = np.rint(window.from_slide(labels.points("goblets"))).astype(int)
+        patches += [pixels[_around(x, y)] for x, y in centres]
+    return patches
+
+
+def _with_goblets(
+    data: Path, labels: atlas.Labelled, patches: list[Pixels], rng: Generator
+) -> Field:
+    """Goblet cells pasted into gastric epithelium, so that the surroundings give nothing away."""
+    pixels, window = labels.read(data, MPP, context=2 * _PATCH_RADIUS)
+    depth = cv2.distanceTransform(window.mask(labels.region("glands")), cv2.DIST_L2, 5)
+    free = (depth > 12) & (depth < 24)
+    offsets = np.arange(-_PATCH_RADIUS, _PATCH_RADIUS + 1)
+    blend = np.clip((_PATCH_RADIUS - np.hypot(offsets[:, None], offsets)) / 3, 0, 1)[..., None]
+    rim = blend[..., 0] < 0.5
+    goblets = []
+    while free.any() and len(goblets) < 25:
+        y, x = rng.choice(np.argwhere(free))
+        patch, target = patches[rng.integers(len(patches))], pixels[_around(x, y)]
+        source_density, target_density = (-np.log((p + 1.0) / 257) for p in (patch, target))
+        gain = np.clip(target_density[rim].mean(0) / source_density[rim].mean(0), 0.6, 1.6)
+        target[:] = blend * 255 * np.exp(-source_density * gain) + (1 - blend) * target
+        free[_around(x, y)] = False
+        goblets.append((x, y))
+    return goblet_field(pixels, np.array(goblets), labels.weight(window))
+
+
+def _drawn_fields() -> Iterator[Field]:
+    for biopsy, pixels, window in drawn.drawn_biopsies(MPP):
+        yield goblet_field(pixels, window.from_slide(biopsy.goblets), everywhere(pixels))
+
+
+def pools(data: Path) -> list[Pool]:
+    def training(name: str) -> list[atlas.Labelled]:
+        return [labels for labels in atlas.labelled(name) if labels.slide not in _HELD_OUT]
+
+    gastric = [name for name in atlas.GOBLET_FREE_SLIDES if name not in _HELD_OUT]
+    intestinal = [labels for labels in training("goblets") if "goblets" in labels.shapes]
+    empty = [labels for labels in training("goblets") if "goblets" not in labels.shapes]
+    anywhere = [square for name in gastric for square in atlas.random_squares(data, name, 80, 600)]
+    hosts = [
+        f for f in training("glands") if f.slide in gastric and f.kind in ("foveolar", "mixed")
+    ]
+    patches, rng = _goblet_patches(data, intestinal), np.random.default_rng(0)
+    return [
+        Pool(0.50, [_field(data, labels) for labels in intestinal]),
+        Pool(0.08, [_field(data, labels) for labels in empty]),
+        Pool(0.16, [_field(data, labels) for labels in anywhere]),
+        Pool(0.15, [_field(data, labels) for labels in training("goblet-mimics")]),
+        Pool(0.08, [_with_goblets(data, labels, patches, rng) for labels in hosts * 2]),
+        Pool(0.03, list(_drawn_fields())),
+    ]
+
+
+def loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """Cross-entropy that stresses the goblet cells and the few spots that look like them."""
+    emphasis = 1 + 3 * targets + 3 * logits.detach().sigmoid()
+    return 10 * functional.binary_cross_entropy_with_logits(logits, targets, weights * emphasis)
+
+
+RECIPE = Recipe(
+    Manifest(
+        task="metaplasia",
+        version="1",
+        architecture="Point detector on the first two stages of ResNet-18",
+        classes=["goblet cell"],
+        mpp=MPP,
+        coarsest_mpp=1.3,
+        stride=2,
+        margin=32,
+        settings={"goblet": 0.5, "sure_goblet": 0.7, "least_per_mm2": 150},
+        training_data=[atlas.ATLAS, drawn.DRAWN, public_sets.IMAGENET],
+    ),
+    network,
+    pools,
+    loss,
+    steps=4000,
+    batch=16,
+    side=128,
+    zoom=1.3,
+    learning_rate=1e-3,
+)

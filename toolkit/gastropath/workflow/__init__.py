@@ -1,0 +1,1 @@
+"""The jobs behind the commands: from files to a case's folder."""

@@ -1,0 +1,42 @@
+"""`analyze`: one slide in, a case's folder out."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from gastropath.analysis.pipeline import Plan, find_objects
+from gastropath.objects.files import read_objects
+from gastropath.printing.render import Paper
+from gastropath.progress import Progress, quiet
+from gastropath.scoring.case import Case, CaseSlide
+from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.result import Result
+from gastropath.slides import open_slide
+from gastropath.workflow.issuing import issue, refuse_to_replace
+
+
+def analyze(
+    slide: Path | str,
+    out: Path | str,
+    *,
+    annotations: Path | str | None = None,
+    mpp: float | None = None,
+    only: str | Iterable[str] | None = None,
+    models: Iterable[Path | str] = (),
+    paper: Paper = "A4",
+    progress: Progress = quiet,
+    **facts: object,
+) -> Result:
+    """Run the models on a slide, and write objects, result and report to the folder `out`.
+
+    `annotations` may hold earlier findings; what a pathologist did to them is kept. `facts` are
+    the fields of `CaseFacts`, such as `case` and `age`.
+    """
+    given, plan = CaseFacts.checked(**facts), Plan.of(only, models)
+    objects = []
+    if annotations is not None:
+        refuse_to_replace(Path(annotations), Path(out))
+        objects = read_objects(annotations)
+    with open_slide(slide, mpp) as opened:
+        objects = find_objects(opened, objects, plan, progress=progress)
+        case = Case.of([CaseSlide(opened.name, opened.mpp, objects)], given)
+        return issue(case, [opened], Path(out), paper, progress).result

@@ -1,0 +1,82 @@
+"""`report`: scores and a report from objects alone. No model runs."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from gastropath.analysis.outlining import check_on_slide
+from gastropath.errors import GastropathError
+from gastropath.objects import PathObject
+from gastropath.objects.biopsies import PIXEL_SIZE
+from gastropath.objects.files import read_objects
+from gastropath.pixel_size import checked_mpp
+from gastropath.printing.render import Paper
+from gastropath.progress import Progress, quiet
+from gastropath.scoring.case import Case, CaseSlide
+from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.result import Result
+from gastropath.scoring.sign_off import sign_off
+from gastropath.slides import Slide, open_slide
+from gastropath.workflow.issuing import issue, refuse_to_replace
+
+Paths = Path | str | Sequence[Path | str]
+
+
+def report(
+    objects: Paths,
+    out: Path | str,
+    *,
+    slide: Paths = (),
+    mpp: float | None = None,
+    sign: str | None = None,
+    paper: Paper = "A4",
+    progress: Progress = quiet,
+    **facts: object,
+) -> Result:
+    """Score a case from one objects file for each of its slides, and write the folder `out`.
+
+    `slide` gives the pictures, in the same order. `sign` is the name of the pathologist who signs
+    the case off. `facts` are the fields of `CaseFacts`.
+    """
+    given, files, scans = CaseFacts.checked(**facts), _listed(objects), _listed(slide)
+    if scans and len(scans) != len(files):
+        raise GastropathError("Give one slide for each objects file, in the same order, or none.")
+    with ExitStack() as stack:
+        read = [
+            _read(file, scans[index] if scans else None, mpp, stack)
+            for index, file in enumerate(files)
+        ]
+        case = Case.of([case_slide for case_slide, _ in read], given)
+        if sign is not None:
+            for file in files:
+                refuse_to_replace(file, Path(out))
+            case = sign_off(case, sign)
+        return issue(case, [opened for _, opened in read], Path(out), paper, progress, files).result
+
+
+def _listed(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, Path | str) else [Path(path) for path in paths]
+
+
+def _read(
+    file: Path, scan: Path | None, mpp: float | None, stack: ExitStack
+) -> tuple[CaseSlide, Slide | None]:
+    if not (objects := read_objects(file)):
+        raise GastropathError(f"{file.name} holds no objects, so there is nothing to report.")
+    mpp = _recorded_mpp(objects, file.name) if mpp is None else mpp
+    if scan is None:
+        return CaseSlide(file.name, checked_mpp(mpp, file.name), objects), None
+    opened = stack.enter_context(open_slide(scan, mpp))
+    check_on_slide(objects, opened)
+    return CaseSlide(opened.name, opened.mpp, objects), opened
+
+
+def _recorded_mpp(objects: list[PathObject], name: str) -> float | None:
+    """The pixel size at which the objects were found."""
+    recorded = {item.metadata[PIXEL_SIZE] for item in objects if PIXEL_SIZE in item.metadata}
+    try:
+        (mpp,) = map(float, recorded) if recorded else (None,)
+    except ValueError as error:
+        sizes = " and ".join(sorted(recorded))
+        raise GastropathError(f"{name} records pixel sizes of {sizes} µm. Give --mpp.") from error
+    return mpp
