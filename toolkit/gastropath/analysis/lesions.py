@@ -68,10 +68,7 @@ class LesionMap:
 
     @property
     def tissue(self) -> Mask:
-        w, step = self.window, 4
-        fine = Window(w.x * step, w.y * step, w.width * step, w.height * step, w.downsample / step)
-        cover = fine.mask(self.region).reshape(w.height, step, w.width, step).mean((1, 3))
-        return np.asarray(cover >= _LEAST_TISSUE_IN_SQUARE)
+        return self.window.cover(self.region, 4) >= _LEAST_TISSUE_IN_SQUARE
 
     @property
     def artefact(self) -> Mask:

@@ -24,7 +24,7 @@ def assess_glands(
         return []
     settings = scan.model.manifest.settings
     shapes = geometries(glands)
-    region = shapely.geometrycollections(shapes)
+    region = shapely.multipolygons(shapely.get_parts(shapes))
     xy, values = scan.points(region, lambda heat: peaks(heat[0], settings["goblet"], reach=2))
     owners, goblets = shapely.STRtree(shapely.points(xy)).query(shapes, "contains")
     weights = np.minimum(values[goblets, 0] / settings["sure_goblet"], 1) ** 2

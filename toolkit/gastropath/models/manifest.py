@@ -22,7 +22,8 @@ class DataSource(BaseModel):
 
 
 class Manifest(BaseModel):
-    """The network takes 8-bit RGB (batch, rows, columns, 3) with sides that are multiples of 32.
+    """The network takes 8-bit RGB (batch, rows, columns, 3) with sides that are multiples of 32,
+    or of `margin` where that is less.
 
     It gives probabilities (batch, classes, rows / stride, columns / stride).
     """

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from functools import cached_property
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +16,12 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read once, as the library loa
 
 import onnxruntime
 
+Predict = Callable[[Pixels], NDArray[np.float32]]
+"""Gives probabilities as classes, rows and columns. It uses one core, and is safe in threads."""
+
 
 class Model:
-    """A model folder. Each call uses one core, and calls may come from several threads."""
+    """A model folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -28,8 +31,8 @@ class Model:
     def version(self) -> str:
         return f"{self.manifest.version} ({self.manifest.sha256.get(ONNX_FILE, '')[:8]})"
 
-    @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
+    def load(self) -> Predict:
+        """The network as a function. Its working memory is freed once the function is dropped."""
         path = self.folder / ONNX_FILE
         network = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(network).hexdigest() != self.manifest.sha256.get(ONNX_FILE):
@@ -39,9 +42,5 @@ class Model:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # tiles vary in size
-        return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
-
-    def predict(self, pixels: Pixels) -> NDArray[np.float32]:
-        """Probabilities as classes, rows and columns."""
-        probabilities: NDArray[np.float32] = self._session.run(None, {"rgb": pixels[None]})[0][0]
-        return probabilities
+        session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+        return lambda pixels: session.run(None, {"rgb": pixels[None]})[0][0]

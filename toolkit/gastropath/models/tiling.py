@@ -8,20 +8,19 @@ from typing import TypeVar, cast
 
 import cv2
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.models.runtime import Model
+from gastropath.models.tile_plan import CELL, Tile, plan_tiles
 from gastropath.slides import Pixels, Slide, Window
 
 T = TypeVar("T")
 Probabilities = NDArray[np.float32]
 
-TILE = 1024
-_CELL = 32
-"""Tiles start on multiples of the networks' largest stride, so each sees the same pixel grid."""
-_MOST_THREADS = 8
+TILE = 1200
+_MOST_THREADS = 6
+"""Each takes about 200 MB."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Scan:
             shape = (len(self.model.manifest.classes), window.height, window.width)
             stitched = np.zeros(shape, np.uint8)
             for tile, part in zip(plan, parts, strict=False):
-                rows, columns = tile.coarser(stride).within(window)
+                rows, columns = tile.core.coarser(stride).within(window)
                 stitched[:, rows, columns] = part
             yield window, stitched
 
@@ -70,35 +69,22 @@ class Scan:
         return np.concatenate(xy), np.concatenate(values)
 
     def _window(self, region: BaseGeometry) -> Window:
-        return Window.around(region, self.model.manifest.mpp / self.slide.mpp, _CELL)
+        return Window.around(region, self.model.manifest.mpp / self.slide.mpp, CELL)
 
-    def _tiles(self, region: BaseGeometry) -> list[Window]:
-        """Squares of a grid, each shrunk to the part of the region that lies in it."""
-        if region.is_empty:
-            return []
-        whole = self._window(region)
-        parts = shapely.get_parts(region)
-        tree = shapely.STRtree(parts)
-        tiles = []
-        for y in range(whole.y, whole.y + whole.height, self.tile):
-            for x in range(whole.x, whole.x + whole.width, self.tile):
-                edges = np.array([x, y, x + self.tile, y + self.tile]) * whole.downsample
-                near = shapely.geometrycollections(parts[tree.query(shapely.box(*edges))])
-                if not (held := shapely.clip_by_rect(near, *edges)).is_empty:
-                    square = Window(x, y, self.tile, self.tile, whole.downsample).clipped(whole)
-                    tiles.append(self._window(held).clipped(square))
-        return [tile for tile in tiles if tile.width and tile.height]
+    def _tiles(self, region: BaseGeometry) -> list[Tile]:
+        manifest = self.model.manifest
+        return plan_tiles(region, manifest.mpp / self.slide.mpp, manifest.margin, self.tile)
 
     def _run(
-        self, tiles: list[Window], reduce: Callable[[Probabilities, Window, Window], T]
+        self, tiles: list[Tile], reduce: Callable[[Probabilities, Window, Window], T]
     ) -> Iterator[T]:
         """`reduce` takes a tile's output, the window that this shows, and the tile within it."""
         stride = self.model.manifest.stride
+        predict = self.model.load()
 
-        def work(tile: Window) -> T:
-            shown = tile.padded(self.model.manifest.margin)
-            probabilities = self.model.predict(self._read(shown))
-            return reduce(probabilities, shown.coarser(stride), tile.coarser(stride))
+        def work(tile: Tile) -> T:
+            probabilities = predict(self._read(tile.shown))
+            return reduce(probabilities, tile.shown.coarser(stride), tile.core.coarser(stride))
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         workers = ThreadPoolExecutor(min(cores or 1, _MOST_THREADS))
@@ -113,6 +99,8 @@ class Scan:
         """Past the slide's edge the picture is mirrored, as in training."""
         sides = (int(side / window.downsample) for side in (self.slide.width, self.slide.height))
         present = window.clipped(Window(0, 0, next(sides), next(sides), window.downsample))
+        if not (present.width and present.height):
+            return self.slide.read(window)
         pixels = self.slide.read(present)
         if present == window:
             return pixels

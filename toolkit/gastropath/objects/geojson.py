@@ -121,7 +121,7 @@ def _geometry(shape: Json) -> BaseGeometry:
         case "Polygon", list(rings):
             return _polygon(rings)
         case "MultiPolygon", list(parts):
-            return polygons_of(shapely.union_all([_polygon(part) for part in parts]))
+            return polygons_of(shapely.MultiPolygon(list(shapely.get_parts([*map(_polygon, parts)]))))
         case "Point", list(position):
             return shapely.Point(_xy([position])[0])
         case "MultiPoint", list(positions):

@@ -31,5 +31,5 @@ def for_qupath(geometry: BaseGeometry) -> BaseGeometry:
     for grid in _REPAIR_GRIDS:
         if rounded.is_valid and rounded.geom_type != "GeometryCollection":
             break
-        rounded = _rounded(shapely.set_precision(polygons_of(geometry), grid))
+        rounded = _rounded(shapely.set_precision(polygons_of(_rounded(geometry)), grid))
     return rounded if rounded.is_valid and rounded.area >= _SMALLEST_AREA else shapely.Polygon()

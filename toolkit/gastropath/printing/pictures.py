@@ -21,9 +21,9 @@ DENSITY_STEPS = (1000, 2500, 5000, 8000, 12000)
 """Lymphocytes per mm²."""
 DENSITY_COLOURS = ("#eef6ea", "#c7e4bd", "#8fca8c", "#4da767", "#1b7a46", "#06421f")
 
-_OVERVIEW = (860, 600)
+_OVERVIEW = (1000, 680)
 _DENSITY_MAP = (330, 230)
-_CLOSE_UP = (250, 250)
+_CLOSE_UP = (300, 300)
 _CLOSE_UP_UM = (200, 450)
 _IN_A_ROW = 5
 
@@ -150,7 +150,7 @@ def _gland_picture(piece: Piece, slide: Slide, gland: Gland) -> Picture:
     draw(pixels, window, [shape], Style("", (0, 0, 0), dashed=not gland.metaplastic))
     ring_points(pixels, window, goblets, 2)
     call = "Metaplastic" if gland.metaplastic else "Not metaplastic"
-    note = ", by a pathologist" if gland.by_pathologist else ", doubtful" if gland.doubt else ""
+    note = " (pathologist)" if gland.by_pathologist else ", doubtful" if gland.doubt else ""
     count = f"{len(goblets)} goblet cell{'' if len(goblets) == 1 else 's'}"
     return _picture(piece, pixels, window, f"{call}{note}; {count}")
 

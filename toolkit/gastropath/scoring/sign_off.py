@@ -57,7 +57,7 @@ def review_of(case: Case) -> Review:
     if record is None:
         objects = (item for slide in case.slides for item in slide.objects)
         touched = any(
-            is_pathologists(item) and (by_model(item) or role_of(item) is Role.GLAND)
+            is_pathologists(item) and (by_model(item) or role_of(item) in (Role.GLAND, Role.LESION))
             for item in objects
         )
         return Review(status="in review" if touched else "not reviewed")

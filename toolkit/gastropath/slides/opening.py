@@ -37,6 +37,8 @@ def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
         return _open_scan(path, mpp)
     if path.suffix.lower() not in _PICTURE_SUFFIXES:
         raise _unreadable(path)
+    if path.suffix.lower().startswith(".tif"):
+        _whole_pages(path)
     pixels = read_picture(path)
     return picture_slide(pixels, checked_mpp(mpp, path.name), path.name)
 

@@ -47,8 +47,9 @@ def _stained(pixels: Pixels) -> NDArray[np.uint8]:
     coloured = green - np.minimum(red, blue) > _LEAST_COLOUR + 0.08 * green
     blue_or_green_ink = green < 0.88 * red
     red_ink = (green > 0.5) & (red < 0.2 * green) & (blue > 0.8 * green)
-    stained: NDArray[np.bool_] = coloured & textured & ~blue_or_green_ink & ~red_ink
-    return stained.astype(np.uint8)
+    smooth = _morph((~textured & (green > 0.18)).astype(np.uint8), cv2.MORPH_OPEN, 5)
+    other_ink = _morph(smooth, cv2.MORPH_DILATE, 21) > 0
+    return np.asarray(coloured & textured & ~(blue_or_green_ink | red_ink | other_ink), np.uint8)
 
 
 def _morph(mask: NDArray[np.uint8], operation: int, size: int) -> NDArray[np.uint8]:

@@ -74,6 +74,13 @@ class Window:
         cv2.fillPoly(mask, [ring.astype(np.int32) for ring in rings], 1, shift=_SUBPIXEL_BITS)
         return mask
 
+    def cover(self, geometry: BaseGeometry, samples: int) -> NDArray[np.float64]:
+        """The part of each pixel that `geometry` covers, from `samples` squared points in it."""
+        edges = (self.x, self.y, self.width, self.height)
+        x, y, width, height = (edge * samples for edge in edges)
+        fine = Window(x, y, width, height, self.downsample / samples).mask(geometry)
+        return np.asarray(fine.reshape(self.height, samples, self.width, samples).mean((1, 3)))
+
     def density(self, xy: NDArray[np.float64], smoothing: float) -> NDArray[np.float32]:
         """Points for each pixel, smoothed by a Gaussian that is `smoothing` pixels wide."""
         at = np.rint(self.from_slide(xy)).astype(np.intp)

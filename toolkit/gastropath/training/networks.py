@@ -48,7 +48,7 @@ class UNet(nn.Module):
 
     Each of `stages` after the first halves the resolution. `widths` are their output channels,
     and `decoder` those of the decoder at each stage but the last. The output has `zoom` times
-    the first stage's resolution.
+    the first stage's resolution, and starts from the logit `prior`.
     """
 
     def __init__(
@@ -58,6 +58,7 @@ class UNet(nn.Module):
         decoder: Sequence[int],
         classes: int,
         zoom: int,
+        prior: float = 0,
     ) -> None:
         super().__init__()
         self.stages = nn.ModuleList(stages)
@@ -69,6 +70,7 @@ class UNet(nn.Module):
         )
         self.blends = nn.ModuleList(convolution(thin, thin) for thin in decoder)
         self.head = nn.Conv2d(decoder[0], classes * zoom**2, 1)
+        nn.init.constant_(self.head.get_parameter("bias"), prior)
         self.zoom = zoom
 
     def forward(self, x: Tensor) -> Tensor:

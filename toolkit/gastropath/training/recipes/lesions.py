@@ -187,7 +187,7 @@ RECIPE = Recipe(
         mpp=MPP,
         coarsest_mpp=2.6,
         stride=32,
-        margin=64,
+        margin=32,
         settings={
             "artefact": 0.8,
             "neoplastic": 0.6,
@@ -207,7 +207,7 @@ RECIPE = Recipe(
     network,
     pools,
     loss,
-    steps=3000,
+    steps=2400,
     batch=20,
     side=160,
     zoom=1.25,

@@ -18,7 +18,7 @@ from gastropath.slides import Pixels
 from gastropath.training import atlas, drawn, public_sets
 from gastropath.training.fields import Field, Pool, everywhere, spots
 from gastropath.training.loop import Recipe
-from gastropath.training.networks import UNet, resnet_stages
+from gastropath.training.networks import UNet, resnet_stages, stage
 
 MPP = 1.0
 _SPOT_SIGMA = 3.2
@@ -27,7 +27,8 @@ _HELD_OUT = atlas.TEST_SLIDES + atlas.VALIDATION_SLIDES
 
 
 def network(pretrained: bool = False) -> nn.Module:
-    return UNet(resnet_stages(2, pretrained), (64, 128), (32,), classes=1, zoom=2)
+    stages = [*resnet_stages(2, pretrained), stage(128, 64, 2)]
+    return UNet(stages, (64, 128, 64), (32, 64), classes=1, zoom=2, prior=-4)
 
 
 def goblet_field(pixels: Pixels, goblets: NDArray[np.float64], weight: NDArray[np.uint8]) -> Field:
@@ -93,11 +94,11 @@ def pools(data: Path) -> list[Pool]:
     ]
     patches, rng = _goblet_patches(data, intestinal), np.random.default_rng(0)
     return [
-        Pool(0.50, [_field(data, labels) for labels in intestinal]),
+        Pool(0.47, [_field(data, labels) for labels in intestinal]),
         Pool(0.08, [_field(data, labels) for labels in empty]),
-        Pool(0.16, [_field(data, labels) for labels in anywhere]),
-        Pool(0.15, [_field(data, labels) for labels in training("goblet-mimics")]),
-        Pool(0.08, [_with_goblets(data, labels, patches, rng) for labels in hosts * 2]),
+        Pool(0.12, [_field(data, labels) for labels in anywhere]),
+        Pool(0.24, [_field(data, labels) for labels in training("goblet-mimics")]),
+        Pool(0.06, [_with_goblets(data, labels, patches, rng) for labels in hosts * 2]),
         Pool(0.03, list(_drawn_fields())),
     ]
 
@@ -112,7 +113,7 @@ RECIPE = Recipe(
     Manifest(
         task="metaplasia",
         version="1",
-        architecture="Point detector on the first two stages of ResNet-18",
+        architecture="U-Net on the first two stages of ResNet-18, which marks cell centres",
         classes=["goblet cell"],
         mpp=MPP,
         coarsest_mpp=1.3,
@@ -128,5 +129,5 @@ RECIPE = Recipe(
     batch=16,
     side=128,
     zoom=1.3,
-    learning_rate=1e-3,
+    learning_rate=1.5e-3,
 )

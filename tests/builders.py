@@ -1,0 +1,73 @@
+"""Small cases with known figures. One pixel is 1 µm."""
+
+import shapely
+
+from gastropath.objects import PathObject
+from gastropath.scoring.assess import assess
+from gastropath.scoring.case import Case, CaseSlide
+from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.sign_off import sign_off
+
+SITES = ("A1", "A2", "A3", "C1", "C2")
+
+
+def area(x, y, width, height, classification="", name="", **more):
+    shape = shapely.box(x, y, x + width, y + height)
+    return PathObject(shape, more.pop("kind", "annotation"), classification, name, **more)
+
+
+def gland(x, y, metaplastic=False, side=50, call=None, **measurements):
+    """The model's gland. `call` differs from the class where a pathologist reclassified it."""
+    recorded = {"Model call": float(metaplastic if call is None else call), "Outline confidence": 1}
+    classification = "Gland: IM" if metaplastic else "Gland"
+    return area(
+        x, y, side, side, classification, kind="detection", measurements=recorded | measurements
+    )
+
+
+def found(x, y, width, height, classification, **measurements):
+    measurements = {"Model call": 1.0} | measurements
+    return area(x, y, width, height, classification, kind="detection", measurements=measurements)
+
+
+def suspected(x, y, width, height, finding="Carcinoma", **measurements):
+    return found(x, y, width, height, f"Suspected: {finding}", Probability=0.95, **measurements)
+
+
+def cells(points, classification):
+    return PathObject(
+        shapely.MultiPoint(points), "detection", classification, "", {"Model call": 1}
+    )
+
+
+def biopsy(name, percent=0, x=0, glands=100, **facts):
+    """A square of 1 mm² with equal glands in rows of 20, the first `percent` metaplastic."""
+    metadata = {f"gastropath.{key}": str(value) for key, value in facts.items()}
+    return [area(x, 0, 1000, 1000, name=name, metadata=metadata)] + [
+        gland(x + 50 * (n % 20), 50 * (n // 20), n < round(percent * glands / 100))
+        for n in range(glands)
+    ]
+
+
+def sydney(*percents):
+    """A1, A2, A3, C1 and C2 in turn. None leaves a site out."""
+    return [
+        item
+        for index, (name, percent) in enumerate(zip(SITES, percents, strict=False))
+        if percent is not None
+        for item in biopsy(name, percent, 2000 * index)
+    ]
+
+
+def case_of(*slides, signed=False, **facts):
+    named = [CaseSlide(f"slide {n}", 1.0, objects) for n, objects in enumerate(slides, 1)]
+    case = Case.of(named, CaseFacts.checked(**facts))
+    return sign_off(case, "Reviewer") if signed else case
+
+
+def result_of(*slides, **options):
+    return assess(case_of(*slides, **options)).result
+
+
+def flags(result, kind):
+    return " ".join(flag.text for flag in result.flags if flag.kind == kind)
