@@ -114,6 +114,23 @@ def test_pixels_too_coarse_for_goblet_cells_give_no_score(field, tmp_path):
     assert "coarser" in only.reason
 
 
+@pytest.mark.parametrize(
+    ("spoil", "mpp", "reason"),
+    [
+        (lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 4), 0.5, "out of focus"),
+        (lambda pixels: pixels[..., [1, 1, 2]], 0.5, "does not look like H&E"),
+        (lambda pixels: cv2.resize(pixels[400:900, 900:1400], None, fx=2, fy=2), 1, "pixel size"),
+    ],
+)
+def test_foreign_tissue_gets_no_score_and_the_reason(field, tmp_path, spoil, mpp, reason):
+    result = analyze_picture(spoil(field), tmp_path, mpp, only="metaplasia,lesions")
+    assert (result.biopsies[0].im_score, result.diagnosis.suggested_icd10 == "K29.7") == (
+        None,
+        False,
+    )
+    assert reason in result.biopsies[0].reason
+
+
 def test_bare_glass_is_refused(tmp_path):
     with pytest.raises(GastropathError, match="No H&E"):
         analyze_picture(np.full((900, 900, 3), 240, np.uint8), tmp_path)

@@ -9,6 +9,7 @@ from typing import get_args
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.analysis.fitness import why_unfit
 from gastropath.analysis.glands import find_glands
 from gastropath.analysis.lesions import find_lesions
 from gastropath.analysis.lymphocytes import find_nuclei
@@ -25,6 +26,7 @@ from gastropath.objects.biopsies import (
     PIXEL_SIZE,
     SKIPPED,
     TISSUE_SHARE,
+    UNFIT,
     Fragment,
     fragments_of,
 )
@@ -127,7 +129,8 @@ def _recorder(
     def recorded(item: PathObject) -> PathObject:
         if item.id not in analysed:
             return item
-        share = item.geometry.intersection(tissue).area / item.geometry.area
-        return item.noted(notes).measured({TISSUE_SHARE: round(share, 3)})
+        held = polygons_of(item.geometry.intersection(tissue))
+        share = round(held.area / item.geometry.area, 3)
+        return item.noted(notes | {UNFIT: why_unfit(slide, held)}).measured({TISSUE_SHARE: share})
 
     return recorded

@@ -64,7 +64,10 @@ def _boxes(cells: Cells, outer: Window, margins: float, most: float) -> Iterator
     if across <= down:
         halves = replace(box, height=row), replace(box, y=box.y + row, height=box.height - row)
     else:
-        halves = replace(box, width=column), replace(box, x=box.x + column, width=box.width - column)
+        halves = (
+            replace(box, width=column),
+            replace(box, x=box.x + column, width=box.width - column),
+        )
     for half in halves:
         yield from _boxes(cells[half.within(box)], half, margins, most)
 

@@ -74,6 +74,8 @@ def _not_analysed(pieces: list[Piece], step: str, subject: str) -> str:
 def _why_unscored(pieces: list[Piece], glands: list[Gland], assessed: bool) -> str | None:
     if not any(piece.glands or piece.ran("glands") for piece in pieces):
         return _not_analysed(pieces, "glands", "glands")
+    if assessed and (unfit := next(filter(None, (piece.why_unfit for piece in pieces)), None)):
+        return unfit
     if len(glands) < olgim.LEAST_GLANDS or _area(glands) < olgim.LEAST_GLAND_AREA_MM2:
         return (
             f"too little gland tissue: {len(glands)} glands of {_area(glands):.3f} mm² in all, "

@@ -39,7 +39,7 @@ def diagnose(findings: Findings, signed: bool) -> Diagnosis:
     suspicions = [suspicion for slide in findings.slides for suspicion in slide.suspicions]
     suggested = icd10.worst([code, *(s.code for s in suspicions if not s.isolated)])
     usable = [piece for piece in findings.pieces if piece.tissue_mm2 > piece.artefact_mm2]
-    searched = bool(usable) and all(piece.ran("lesions") for piece in findings.pieces)
+    searched = bool(usable) and all(p.ran("lesions") and not p.why_unfit for p in findings.pieces)
     if suggested is None and searched and not indefinite:
         suggested = icd10.NO_NEOPLASM
     worst = icd10.worst(suspicion.code for suspicion in suspicions)
@@ -51,9 +51,7 @@ def diagnose(findings: Findings, signed: bool) -> Diagnosis:
         reason=None if code else left_open or "no neoplasm annotated, and not signed off",
         suggested_icd10=suggested,
         suggested_class=icd10.slide_class(suggested) if suggested else None,
-        suggested_reason=None
-        if suggested
-        else left_open or "not all tissue was searched for lesions",
+        suggested_reason=None if suggested else left_open or "not all tissue could be searched",
         unresolved_suspicion=worst if icd10.severity(worst) > icd10.severity(code) else None,
         indefinite_for_dysplasia=indefinite,
         carcinoma=_carcinoma(carcinoma) if carcinoma else None,

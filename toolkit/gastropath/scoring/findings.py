@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
-from gastropath.objects.biopsies import MODEL, SKIPPED, TISSUE_SHARE, Fragment
+from gastropath.objects.biopsies import MODEL, SKIPPED, TISSUE_SHARE, UNFIT, Fragment
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.lesions import LESIONS
 from gastropath.objects.model import anchors, geometries, inside, union
@@ -151,6 +151,10 @@ class Piece:
 
     def clip(self, geometry: BaseGeometry) -> BaseGeometry:
         return polygons_of(geometry.intersection(self.fragment.region))
+
+    @property
+    def why_unfit(self) -> str | None:
+        return self.fragment.annotation.metadata.get(UNFIT)
 
     def ran(self, step: str) -> bool:
         return MODEL + step in self.fragment.annotation.metadata

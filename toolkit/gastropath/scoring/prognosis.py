@@ -107,4 +107,4 @@ def _metaplasia(
 
 def _analysed(piece: Piece) -> bool:
     assessed = all(gland.metaplastic is not None for gland in piece.counted_glands)
-    return assessed and (bool(piece.glands) or piece.ran("metaplasia"))
+    return assessed and not piece.why_unfit and (bool(piece.glands) or piece.ran("metaplasia"))
