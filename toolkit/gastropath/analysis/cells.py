@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import Fragment
-from gastropath.objects.model import inside
+from gastropath.objects.model import inside, multipoint
 from gastropath.objects.vocabulary import MODEL_CALL
 
 
@@ -19,7 +18,7 @@ def cell_objects(
     xy = xy[np.lexsort(xy.T)]
     groups = (xy[inside(fragment.region, xy)] for fragment in fragments)
     return [
-        PathObject(shapely.multipoints(group), "detection", classification, "", {MODEL_CALL: 1.0})
+        PathObject(multipoint(group), "detection", classification, "", {MODEL_CALL: 1.0})
         for group in groups
         if len(group)
     ]

@@ -22,7 +22,7 @@ from gastropath.objects.geometry import for_qupath, polygons_of
 from gastropath.objects.lesions import UNTYPED, lesion_named
 from gastropath.slides import Window
 
-Map = NDArray[np.float32]
+Map = NDArray[np.floating]
 Mask = NDArray[np.bool_]
 
 _BROAD_CLASSES = {

@@ -13,7 +13,7 @@ from gastropath.models.tiling import Scan
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
 from gastropath.objects.biopsies import Fragment
-from gastropath.objects.model import geometries
+from gastropath.objects.model import geometries, points_in
 
 
 def assess_glands(
@@ -24,9 +24,9 @@ def assess_glands(
         return []
     settings = scan.model.manifest.settings
     shapes = geometries(glands)
-    region = shapely.multipolygons(shapely.get_parts(shapes))
+    region = shapely.MultiPolygon(list(shapely.get_parts(shapes)))
     xy, values = scan.points(region, lambda heat: peaks(heat[0], settings["goblet"], reach=2))
-    owners, goblets = shapely.STRtree(shapely.points(xy)).query(shapes, "contains")
+    owners, goblets = points_in(shapes, xy)
     weights = np.minimum(values[goblets, 0] / settings["sure_goblet"], 1) ** 2
     counts = np.bincount(owners, minlength=len(glands))
     totals = np.bincount(owners, weights, minlength=len(glands))

@@ -81,7 +81,7 @@ def _marks(items: list[PathObject]) -> Marks:
     items = [item for item in items if item.is_area]
     sizes = np.sqrt(shapely.area(geometries(items)))
     rows = np.column_stack([[_kind(item) for item in items], anchors(items), sizes])
-    return np.rint(rows[rows[:, 0] >= 0]).astype(np.int32)
+    return np.asarray(np.rint(rows[rows[:, 0] >= 0]), np.int32)
 
 
 def _encode(marks: Marks) -> str:
@@ -132,7 +132,7 @@ def _beside(found: list[PathObject], kept: list[PathObject]) -> Iterator[PathObj
     rivals = [item for item in kept if item.is_area and _kind(item) >= 0]
     tree = shapely.STRtree(geometries(rivals))
     for item in found:
-        near = tree.query(item.geometry, "intersects") if rivals else []
+        near = tree.query(item.geometry, "intersects")
         same = [rivals[index] for index in near if _kind(rivals[index]) == _kind(item)]
         if not same:
             yield item

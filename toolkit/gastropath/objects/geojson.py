@@ -13,7 +13,7 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.errors import GastropathError
 from gastropath.objects.geometry import for_qupath, polygons_of
-from gastropath.objects.model import Colour, Kind, PathObject
+from gastropath.objects.model import Colour, Kind, PathObject, multipoint
 from gastropath.objects.vocabulary import colour_of
 
 Json = dict[str, Any]
@@ -121,11 +121,13 @@ def _geometry(shape: Json) -> BaseGeometry:
         case "Polygon", list(rings):
             return _polygon(rings)
         case "MultiPolygon", list(parts):
-            return polygons_of(shapely.MultiPolygon(list(shapely.get_parts([*map(_polygon, parts)]))))
+            return polygons_of(
+                shapely.MultiPolygon(list(shapely.get_parts([*map(_polygon, parts)])))
+            )
         case "Point", list(position):
             return shapely.Point(_xy([position])[0])
         case "MultiPoint", list(positions):
-            return cast(BaseGeometry, shapely.multipoints(_xy(positions)))
+            return multipoint(_xy(positions))
         case "LineString", list(positions):
             return shapely.LineString(_xy(positions) if len(positions) > 1 else None)
         case "MultiLineString", list(lines):

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import shapely
@@ -72,6 +72,15 @@ def union(objects: Iterable[PathObject]) -> BaseGeometry:
 def anchors(objects: Iterable[PathObject]) -> NDArray[np.float64]:
     """A point inside each object. It decides which region the object belongs to."""
     return shapely.get_coordinates(shapely.point_on_surface(geometries(objects)))
+
+
+def multipoint(xy: NDArray[np.float64]) -> BaseGeometry:
+    return cast(BaseGeometry, shapely.multipoints(xy))
+
+
+def points_in(shapes: NDArray[np.object_], xy: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Two rows: the index of a shape, and that of a point that lies in it."""
+    return shapely.STRtree(np.asarray(shapely.points(xy))).query(shapes, "intersects")
 
 
 def inside(region: BaseGeometry, xy: NDArray[np.float64]) -> NDArray[np.bool_]:

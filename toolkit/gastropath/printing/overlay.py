@@ -58,7 +58,7 @@ def draw(pixels: Pixels, window: Window, shapes: Sequence[BaseGeometry], style: 
     if style.pattern != "none":
         mask = np.zeros(pixels.shape[:2], np.uint8)
         cv2.fillPoly(mask, lines, 1, shift=_BITS)
-        pixels[(mask & _pattern(style.pattern, *mask.shape)) > 0] = style.colour
+        pixels[(mask & _pattern(style.pattern, window.height, window.width)) > 0] = style.colour
     if style.dashed:
         lines = [line[start : start + 5] for line in lines for start in range(0, len(line), 7)]
     edge = _BLACK if style.pattern == "solid" else style.colour

@@ -7,9 +7,9 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.objects.model import geometries, inside
+from gastropath.objects.model import geometries, inside, points_in
 from gastropath.objects.vocabulary import Role
-from gastropath.scoring.findings import Piece, Points
+from gastropath.scoring.findings import Piece
 from gastropath.scoring.result import Lymphocytes
 from gastropath.scoring.rules.shares import percent
 
@@ -65,15 +65,9 @@ def _count(piece: Piece, region: BaseGeometry | None) -> dict[str, float]:
         "follicular": int(follicular.sum()),
         "follicles": sum(part.area > 0 for part in shapely.get_parts(follicles)),
         "mm2": area_mm2 - piece.on.mm2(follicles),
-        "epithelial": int(_in_any(glands, lymphocytes[~follicular]).sum()),
+        "epithelial": len(np.unique(points_in(glands, lymphocytes[~follicular])[1])),
         "gland_mm2": _area_within(glands, diffuse) * piece.on.slide.mpp**2 / 1e6,
     }
-
-
-def _in_any(shapes: NDArray[np.object_], xy: Points) -> NDArray[np.bool_]:
-    found = np.zeros(len(xy), bool)
-    found[shapely.STRtree(shapely.points(xy)).query(shapes, "intersects")[1]] = True
-    return found
 
 
 def _area_within(shapes: NDArray[np.object_], region: BaseGeometry) -> float:

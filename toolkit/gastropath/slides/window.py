@@ -58,11 +58,11 @@ class Window:
 
     def to_slide(self, xy: NDArray[np.number]) -> NDArray[np.float64]:
         """QuPath coordinates of array positions, where (0, 0) is the first pixel's centre."""
-        return (np.asarray(xy, np.float64) + np.array([self.x, self.y]) + 0.5) * self.downsample
+        return np.asarray((xy + np.array([self.x, self.y]) + 0.5) * self.downsample, np.float64)
 
     def from_slide(self, xy: NDArray[np.number]) -> NDArray[np.float64]:
         """The inverse of `to_slide`."""
-        return np.asarray(xy, np.float64) / self.downsample - np.array([self.x, self.y]) - 0.5
+        return np.asarray(xy / self.downsample - np.array([self.x, self.y]) - 0.5, np.float64)
 
     def mask(self, geometry: BaseGeometry) -> NDArray[np.uint8]:
         """1 for the pixels inside the polygons of `geometry`, 0 elsewhere."""

@@ -22,12 +22,14 @@ def spoil(pixels: Pixels, other: Pixels, rng: Generator) -> tuple[Pixels, NDArra
     else:
         radius = int(rng.integers(side // 4, side if kind == "blur" else side // 2))
         cv2.circle(mask, (x, y), radius, 1, -1)
-    spoilt = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(2.2, 6) if kind != "pen" else 0.8) / 1.0
+    spoilt = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(2.2, 6) if kind != "pen" else 0.8).astype(
+        float
+    )
     if kind == "fold":
         layer = cv2.resize(other, pixels.shape[1::-1]) / 255
         spoilt = cv2.GaussianBlur(pixels * layer * layer[::-1], (0, 0), 1.0)
     elif kind == "pen":
-        spoilt *= (_INKS[rng.integers(len(_INKS))] / 255) ** rng.uniform(0.7, 1.3)
+        spoilt = spoilt * (_INKS[rng.integers(len(_INKS))] / 255) ** rng.uniform(0.7, 1.3)
     elif kind == "bubble":
         spoilt[cv2.distanceTransform(mask, cv2.DIST_L2, 3) < rng.integers(5, 14)] *= 0.25
     blend = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 2)[..., None]

@@ -39,7 +39,9 @@ def rescan(pixels: Pixels, rng: Generator) -> Pixels:
         noise = rng.standard_normal(pixels.shape, np.float32) * rng.uniform(1, 7)
         pixels = np.clip(pixels + noise, 0, 255).astype(np.uint8)
     if rng.random() < 0.25:
-        _, data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(45, 95)])
+        _, data = cv2.imencode(
+            ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]
+        )
         pixels = cast(Pixels, cv2.imdecode(data, cv2.IMREAD_COLOR))
     return pixels
 

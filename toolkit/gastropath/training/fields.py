@@ -68,7 +68,7 @@ class Sampler:
     def crop(self) -> Field:
         shares = np.array([pool.share for pool in self.pools])
         pool = self.pools[self.rng.choice(len(shares), p=shares / shares.sum())]
-        field = pool.fields[self.rng.integers(len(pool.fields))]
+        field = pool.fields[int(self.rng.integers(len(pool.fields)))]
         size = np.array(field.pixels.shape[1::-1])
         inset = np.minimum(size / 2, self.side * 0.4)
         pose = augment.random_pose(

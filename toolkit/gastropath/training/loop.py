@@ -41,7 +41,7 @@ class Recipe:
 
 def fit(recipe: Recipe, network: nn.Module, pools: Sequence[Pool], checkpoint: Path) -> None:
     """Train `network` in place. A run that was stopped goes on from `checkpoint`."""
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last).train()
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
     done = 0
     if checkpoint.exists():

@@ -39,8 +39,8 @@ class TileNet(nn.Module):
         self.layers = nn.Sequential(*body, nn.Dropout2d(0.1), nn.Conv2d(96, classes, 1))
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.layers(x)
-        return x if self.training else x.clamp(-LOGIT_LIMIT, LOGIT_LIMIT)
+        logits: Tensor = self.layers(x)
+        return logits if self.training else logits.clamp(-LOGIT_LIMIT, LOGIT_LIMIT)
 
 
 class UNet(nn.Module):

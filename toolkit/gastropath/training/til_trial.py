@@ -5,6 +5,7 @@ Run as `python -m gastropath.training.til_trial DATA`. Each variant gets the sam
 
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -66,7 +67,7 @@ def _lymphocyte_f1(network: nn.Module, data: Path, stain_shift: float) -> float:
 
 
 def main(data: Path) -> None:
-    variants = {
+    variants: dict[str, Callable[[], nn.Module]] = {
         "RGB, one scale": til.network,
         "H and E, one scale": lambda: nn.Sequential(StainChannels(), til.network(inputs=2)),
         "RGB, attention": lambda: ScaleAttention(3),

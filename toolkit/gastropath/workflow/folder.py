@@ -1,7 +1,6 @@
 """Writing a folder of results so that earlier results stay whole."""
 
 import hashlib
-import json
 import shutil
 import tempfile
 from collections.abc import Collection, Mapping
@@ -9,11 +8,17 @@ from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic import BaseModel
 
 from gastropath.errors import GastropathError
 
 _STATE = ".gastropath"
 _EARLIER = "earlier"
+
+
+class _Written(BaseModel):
+    files: dict[str, str] = {}
+    keep: bool = False
 
 
 def publish(
@@ -41,14 +46,14 @@ def _checksum(content: bytes) -> str:
 
 def _publish(folder: Path, files: Mapping[str, bytes], keep: bool, inputs: set[Path]) -> None:
     record = folder / _STATE / "written.json"
-    before = json.loads(record.read_bytes()) if record.exists() else {"files": {}, "keep": False}
+    before = _Written.model_validate_json(record.read_bytes()) if record.exists() else _Written()
     names = [
         name
-        for name in dict.fromkeys([*files, *before["files"]])
+        for name in dict.fromkeys([*files, *before.files])
         if Path(name).name == name and (folder / name).resolve() not in inputs
     ]
     old = [name for name in names if (folder / name).exists()]
-    changed = any(before["files"].get(n) != _checksum((folder / n).read_bytes()) for n in old)
+    changed = any(before.files.get(n) != _checksum((folder / n).read_bytes()) for n in old)
     with tempfile.TemporaryDirectory(dir=folder / _STATE) as scratch:
         staged, replaced = Path(scratch, "new"), Path(scratch, "old")
         staged.mkdir()
@@ -56,11 +61,11 @@ def _publish(folder: Path, files: Mapping[str, bytes], keep: bool, inputs: set[P
         new = [name for name in names if name in files]
         for name in new:
             (staged / name).write_bytes(files[name])
-        written = {"files": {name: _checksum(files[name]) for name in new}, "keep": keep}
-        Path(scratch, record.name).write_text(json.dumps(written), encoding="utf-8")
+        written = _Written(files={name: _checksum(files[name]) for name in new}, keep=keep)
+        Path(scratch, record.name).write_text(written.model_dump_json(), encoding="utf-8")
         for name in old:
             shutil.copy2(folder / name, replaced / name)
-        if old and (changed or before["keep"]):
+        if old and (changed or before.keep):
             shutil.copytree(replaced, folder / _EARLIER / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}")
         _swap(folder, staged, replaced, names)
         Path(scratch, record.name).replace(record)

@@ -64,7 +64,7 @@ def _with_goblets(
     offsets = np.arange(-_PATCH_RADIUS, _PATCH_RADIUS + 1)
     blend = np.clip((_PATCH_RADIUS - np.hypot(offsets[:, None], offsets)) / 3, 0, 1)[..., None]
     rim = blend[..., 0] < 0.5
-    goblets = []
+    goblets: list[tuple[int, int]] = []
     while free.any() and len(goblets) < 25:
         y, x = rng.choice(np.argwhere(free))
         patch, target = patches[rng.integers(len(patches))], pixels[_around(x, y)]
