@@ -1,0 +1,58 @@
+"""Tables for spreadsheets, in which users' text never becomes a formula."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+Value = str | int | float | None
+
+_FORMULA = re.compile(r"[\s']*[=+\-@]")
+_TEXT_FORMULA = re.compile(r'="([^"]*)"')
+
+
+def unguarded(text: str) -> str:
+    """A CSV cell without what kept it text: the apostrophe of `to_csv`, or `="007"`."""
+    if text[:1] not in "'=":
+        return text
+    if quoted := _TEXT_FORMULA.fullmatch(text):
+        return quoted[1]
+    return text.removeprefix("'") if _FORMULA.match(text) else text
+
+
+def _known(value: Value) -> Value:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _guarded(value: Value) -> Value:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else _known(value)
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[Value]]) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that starts like a formula gets an apostrophe."""
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(map(_guarded, row) for row in chain([header], rows))
+    return text.getvalue().encode("utf-8-sig")
+
+
+def to_xlsx(header: Sequence[str], rows: Iterable[Sequence[Value]], title: str = "Table") -> bytes:
+    """Text is stored as text, so Excel also keeps its leading zeros."""
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    def cell(value: Value) -> object:
+        if not isinstance(value, str):
+            return _known(value)
+        text = WriteOnlyCell(worksheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        text.data_type, text.number_format = "s", "@"
+        return text
+
+    book, stream = Workbook(write_only=True), io.BytesIO()
+    worksheet = book.create_sheet(title)
+    worksheet.freeze_panes = "A2"
+    for row in chain([header], rows):
+        worksheet.append([cell(value) for value in row])
+    book.save(stream)
+    return stream.getvalue()
