@@ -20,6 +20,10 @@ Models = Annotated[
     list[Path] | None,
     Option("--model", metavar="DIR", help="A model folder to use instead of the shipped one."),
 ]
+Fit = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A cut-off or Cox model saved by survival, for a carcinoma."),
+]
 Paper = Annotated[
     Literal["A4", "Letter"], Option(case_sensitive=False, help="The PDF's page size.")
 ]

@@ -9,6 +9,7 @@ from gastropath.scoring.biopsy import measure_biopsy
 from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.diagnosis import diagnose
 from gastropath.scoring.findings import Findings, findings_of
+from gastropath.scoring.fitted import with_fit
 from gastropath.scoring.flags import biopsy_flags, object_flags, suspicion_flags
 from gastropath.scoring.prognosis import prognose
 from gastropath.scoring.result import Biopsy, Result
@@ -65,6 +66,8 @@ def assess(case: Case) -> Assessment:
         *other_stages(biopsies, case.facts),
         *biopsy_flags(biopsies),
     ]
+    diagnosis = diagnose(findings, signed)
+    prognosis = prognose(findings, case.facts.age, signed)
     result = Result(
         software=f"Gastropath {__version__}",
         models=_model_versions(case),
@@ -75,8 +78,8 @@ def assess(case: Case) -> Assessment:
         biopsies=biopsies,
         olgim=olgim_staging(biopsies, case.facts),
         olga=olga_staging(biopsies),
-        diagnosis=diagnose(findings, signed),
-        prognosis=prognose(findings, case.facts.age, signed),
+        diagnosis=diagnosis,
+        prognosis=with_fit(prognosis, case.fit, case.facts.age, diagnosis.carcinoma, biopsies),
         flags=list(dict.fromkeys(flags)),
     )
     return Assessment(case, findings, result)

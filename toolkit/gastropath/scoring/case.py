@@ -8,6 +8,7 @@ from typing import Self
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import Fragment, fragments_of
 from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.fitted import Fit
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,12 @@ class CaseSlide:
 class Case:
     slides: Sequence[CaseSlide]
     facts: CaseFacts
+    fit: Fit | None = None
 
     @classmethod
-    def of(cls, slides: Sequence[CaseSlide], given: CaseFacts | None = None) -> Self:
+    def of(
+        cls, slides: Sequence[CaseSlide], given: CaseFacts | None = None, fit: Fit | None = None
+    ) -> Self:
         """The facts are those stored on the biopsies, updated by the `given` ones.
 
         Facts stored for another case are dropped: outlines get copied from slide to slide.
@@ -47,7 +51,7 @@ class Case:
             if not given.case or CaseFacts.stored_on([fragment.annotation]).case in ("", given.case)
         )
         facts = stored.model_copy(update=stated)
-        return cls(slides, facts).noted(facts.metadata())
+        return cls(slides, facts, fit).noted(facts.metadata())
 
     @property
     def biopsy_annotations(self) -> list[PathObject]:

@@ -137,12 +137,43 @@ class Point(Part):
     source: Source
 
 
+class FittedGroup(Part):
+    column: str
+    p: float | None
+    value: float | None = None
+    group: str | None = None
+    one_year: float | None = None
+    """The survival of that group of the cohort, from 0 to 1."""
+    reason: str | None = None
+
+
+class FittedSurvival(Part):
+    c_index: float
+    values: dict[str, float] = {}
+    hazard_ratio: float | None = None
+    """Against the cohort's average patient."""
+    survival: dict[int, float] | None = None
+    """By years, from 0 to 1."""
+    reason: str | None = None
+
+
+class Fitted(Part):
+    """From a cut-off or Cox model that a laboratory fitted on its own cohort."""
+
+    cohort: str
+    outcome: str
+    patients: int
+    cut_off: FittedGroup | None
+    cox: FittedSurvival | None
+
+
 class Prognosis(Part):
     points_min: int | None = None
     points_max: int | None = None
     risk: Literal["low", "high"] | None = None
     risk_three_tiers: Literal["low", "intermediate", "high"] | None = None
     points: list[Point] = []
+    fitted: Fitted | None = None
     reason: str | None = None
 
 
