@@ -1,0 +1,1 @@
+"""Many cases at once: agreement between readers, and survival."""

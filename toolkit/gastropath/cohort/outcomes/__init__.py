@@ -1,0 +1,1 @@
+"""`survival`: how outcome differs between groups of patients."""

@@ -1,0 +1,1 @@
+"""`agreement`: how readers and the model compare."""
