@@ -10,16 +10,39 @@ from gastropath.errors import GastropathError
 from gastropath.version import __version__
 
 if TYPE_CHECKING:
+    from gastropath.cohort.commands import agreement, survival
+    from gastropath.qupath.checking import doctor
+    from gastropath.qupath.installing import install
+    from gastropath.qupath.running import project
     from gastropath.workflow.analyzing import analyze
     from gastropath.workflow.demo import demo
+    from gastropath.workflow.exporting import export
     from gastropath.workflow.reporting import report
 
-__all__ = ["GastropathError", "__version__", "analyze", "demo", "report"]
+__all__ = [
+    "GastropathError",
+    "__version__",
+    "agreement",
+    "analyze",
+    "demo",
+    "doctor",
+    "export",
+    "install",
+    "project",
+    "report",
+    "survival",
+]
 
 _HOMES = {
+    "agreement": "cohort.commands",
     "analyze": "workflow.analyzing",
     "demo": "workflow.demo",
+    "doctor": "qupath.checking",
+    "export": "workflow.exporting",
+    "install": "qupath.installing",
+    "project": "qupath.running",
     "report": "workflow.reporting",
+    "survival": "cohort.commands",
 }
 
 

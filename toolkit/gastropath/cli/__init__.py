@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gastropath.cli import cases
+from gastropath.cli import cases, cohort, qupath
 from gastropath.errors import GastropathError
 from gastropath.version import __version__
 
@@ -15,7 +15,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (cases.demo, cases.analyze, cases.report):
+for command in (cases.demo, cases.analyze, cases.report, cohort.agreement, cohort.survival):
+    app.command()(command)
+for command in (qupath.project, qupath.install, qupath.doctor, qupath.export):
     app.command()(command)
 
 

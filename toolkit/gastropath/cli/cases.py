@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 import gastropath
 from gastropath.cli import options
@@ -16,6 +16,8 @@ def demo(out: options.Out = Path("gastropath-demo")) -> None:
         results = gastropath.demo(out, progress=progress)
     for folder, result in results.items():
         summarise(result, folder)
+    if (project := out / "qupath-project" / "project.qpproj").exists():
+        echo(f"QuPath project: {project}")
 
 
 def analyze(
@@ -31,6 +33,7 @@ def analyze(
     models: options.Models = None,
     share_by: options.ShareBy = None,
     averaging: options.Averaging = None,
+    fit: options.Fit = None,
     paper: options.Paper = "A4",
 ) -> None:
     """Run the models on one slide and print its report."""
@@ -42,6 +45,7 @@ def analyze(
             mpp=mpp,
             only=only,
             models=models or (),
+            fit=fit,
             paper=paper,
             progress=progress,
             case=case,
@@ -65,6 +69,7 @@ def report(
     sign: Annotated[str | None, Option(metavar="NAME", help="Sign the case off.")] = None,
     share_by: options.ShareBy = None,
     averaging: options.Averaging = None,
+    fit: options.Fit = None,
     paper: options.Paper = "A4",
 ) -> None:
     """Score objects as they stand and print the report. No model runs."""
@@ -74,6 +79,7 @@ def report(
         slide=slide or (),
         mpp=mpp,
         sign=sign,
+        fit=fit,
         paper=paper,
         case=case,
         age=age,

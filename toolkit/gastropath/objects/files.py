@@ -6,15 +6,22 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+import shapely
+
 from gastropath.errors import GastropathError
+from gastropath.objects.asap import from_asap
 from gastropath.objects.geojson import from_geojson
 from gastropath.objects.geometry import for_qupath
 from gastropath.objects.model import PathObject
 from gastropath.objects.vocabulary import CELL_ROLES, role_of
+from gastropath.objects.w3c import from_w3c, is_w3c
 
 
 def read_objects(path: Path | str) -> list[PathObject]:
-    """The objects in a GeoJSON file, which may be gzipped."""
+    """The objects in a file of GeoJSON, W3C annotations or ASAP XML, which may be gzipped.
+
+    Pass them through `placed` before using them on a slide.
+    """
     path = Path(path)
     try:
         content = path.read_bytes()
@@ -23,12 +30,32 @@ def read_objects(path: Path | str) -> list[PathObject]:
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise GastropathError(f"{path} cannot be read: {reason}.") from error
+    if _is_asap(path):
+        return usable(from_asap(content, path.name), path.name)
     try:
-        return usable(from_geojson(json.loads(content), path.name), path.name)
+        document = json.loads(content)
+        parse = from_w3c if is_w3c(document) else from_geojson
+        return usable(parse(document, path.name), path.name)
     except (ValueError, RecursionError) as error:
         raise GastropathError(
             f"{path.name} is not valid JSON ({error}). Export the objects from QuPath again."
         ) from error
+
+
+def _is_asap(path: Path | str) -> bool:
+    return str(path).lower().endswith((".xml", ".xml.gz"))
+
+
+def placed(
+    objects: list[PathObject], path: Path | str, origin: tuple[int, int]
+) -> list[PathObject]:
+    """The objects read from `path`, in QuPath's coordinates on a slide with this `origin`."""
+    if not _is_asap(path):
+        return objects
+    return [
+        replace(item, geometry=for_qupath(shapely.transform(item.geometry, lambda xy: xy - origin)))
+        for item in objects
+    ]
 
 
 def usable(objects: list[PathObject], name: str) -> list[PathObject]:

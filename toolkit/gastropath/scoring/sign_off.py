@@ -87,6 +87,8 @@ def _digest(case: Case) -> str:
     for slide in case.slides:
         shapes = shapely.normalize(geometries(slide.objects))
         for item, shape in zip(slide.objects, shapes, strict=True):
+            if item.roi_extras.get("isEllipse"):  # QuPath's import redraws it from its box
+                shape = shape.envelope
             xy = shapely.get_coordinates(shape).round(2).astype(np.float32)
             outline = hashlib.sha256(xy.tobytes()).hexdigest()
             lines.append(f"{slide.mpp:.4f} {outline} {_content(item)}")

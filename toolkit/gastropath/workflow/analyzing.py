@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gastropath.analysis.pipeline import Plan, find_objects
-from gastropath.objects.files import read_objects
+from gastropath.objects.files import placed, read_objects
 from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
 from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.facts import CaseFacts
 from gastropath.scoring.result import Result
 from gastropath.slides import open_slide
+from gastropath.workflow.fits import read_fit
 from gastropath.workflow.issuing import issue, refuse_to_replace
 
 
@@ -22,6 +23,7 @@ def analyze(
     mpp: float | None = None,
     only: str | Iterable[str] | None = None,
     models: Iterable[Path | str] = (),
+    fit: Path | str | None = None,
     paper: Paper = "A4",
     progress: Progress = quiet,
     **facts: object,
@@ -29,14 +31,16 @@ def analyze(
     """Run the models on a slide, and write objects, result and report to the folder `out`.
 
     `annotations` may hold earlier findings; what a pathologist did to them is kept. `facts` are
-    the fields of `CaseFacts`, such as `case` and `age`.
+    the fields of `CaseFacts`, such as `case` and `age`. `fit` is a file saved by `survival`.
     """
     given, plan = CaseFacts.checked(**facts), Plan.of(only, models)
+    fitted = read_fit(fit)
     objects = []
     if annotations is not None:
         refuse_to_replace(Path(annotations), Path(out))
         objects = read_objects(annotations)
     with open_slide(slide, mpp) as opened:
+        objects = placed(objects, annotations or "", opened.origin)
         objects = find_objects(opened, objects, plan, progress=progress)
-        case = Case.of([CaseSlide(opened.name, opened.mpp, objects)], given)
+        case = Case.of([CaseSlide(opened.name, opened.mpp, objects)], given, fitted)
         return issue(case, [opened], Path(out), paper, progress).result

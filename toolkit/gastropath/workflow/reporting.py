@@ -8,7 +8,7 @@ from gastropath.analysis.outlining import check_on_slide
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import PIXEL_SIZE
-from gastropath.objects.files import read_objects
+from gastropath.objects.files import placed, read_objects
 from gastropath.pixel_size import checked_mpp
 from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
@@ -17,6 +17,7 @@ from gastropath.scoring.facts import CaseFacts
 from gastropath.scoring.result import Result
 from gastropath.scoring.sign_off import sign_off
 from gastropath.slides import Slide, open_slide
+from gastropath.workflow.fits import read_fit
 from gastropath.workflow.issuing import issue, refuse_to_replace
 
 Paths = Path | str | Sequence[Path | str]
@@ -29,6 +30,7 @@ def report(
     slide: Paths = (),
     mpp: float | None = None,
     sign: str | None = None,
+    fit: Path | str | None = None,
     paper: Paper = "A4",
     progress: Progress = quiet,
     **facts: object,
@@ -36,9 +38,9 @@ def report(
     """Score a case from one objects file for each of its slides, and write the folder `out`.
 
     `slide` gives the pictures, in the same order. `sign` is the name of the pathologist who signs
-    the case off. `facts` are the fields of `CaseFacts`.
+    the case off. `facts` are the fields of `CaseFacts`. `fit` is a file saved by `survival`.
     """
-    given, files, scans = CaseFacts.checked(**facts), _listed(objects), _listed(slide)
+    given, files, scans = CaseFacts.checked(**facts), listed_paths(objects), listed_paths(slide)
     if scans and len(scans) != len(files):
         raise GastropathError("Give one slide for each objects file, in the same order, or none.")
     with ExitStack() as stack:
@@ -46,7 +48,7 @@ def report(
             _read(file, scans[index] if scans else None, mpp, stack)
             for index, file in enumerate(files)
         ]
-        case = Case.of([case_slide for case_slide, _ in read], given)
+        case = Case.of([case_slide for case_slide, _ in read], given, read_fit(fit))
         if sign is not None:
             for file in files:
                 refuse_to_replace(file, Path(out))
@@ -54,7 +56,7 @@ def report(
         return issue(case, [opened for _, opened in read], Path(out), paper, progress, files).result
 
 
-def _listed(paths: Paths) -> list[Path]:
+def listed_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, Path | str) else [Path(path) for path in paths]
 
 
@@ -67,6 +69,7 @@ def _read(
     if scan is None:
         return CaseSlide(file.name, checked_mpp(mpp, file.name), objects), None
     opened = stack.enter_context(open_slide(scan, mpp))
+    objects = placed(objects, file, opened.origin)
     check_on_slide(objects, opened)
     return CaseSlide(opened.name, opened.mpp, objects), opened
 

@@ -1,0 +1,15 @@
+// A saved project: a case of two slides, and images that cannot be analysed.
+
+add('jar', slide('first.tif'), [case: '24/1', site: 'antrum', age: '70'])
+add('jar', slide('second.tif'), [case: '24/1', site: 'corpus'])
+add('cut off', slide('first.tif'), [case: '24_1'])
+add('sound', slide('first.tif'), [case: '24_1'])
+add('sheared', new TransformedServerBuilder(slide('first.tif')).transform(java.awt.geom.AffineTransform.getShearInstance(0.1, 0)).build())
+add('garbled', slide('first.tif'))
+['jar', 'cut off', 'garbled'].each { name ->
+    open(name)
+    annotate(box(80, 60, 1300, 900), 'Mine').description = 'Ask a colleague'
+    addObject(PathObjects.createCellObject(box(100, 100, 20, 20), box(105, 105, 8, 8), getPathClass('Theirs'), null))
+    save()
+}
+note('images', study.size())

@@ -1,0 +1,135 @@
+"""We see the pixels that QuPath shows, so objects land where they belong."""
+
+import json
+
+import numpy as np
+import pytest
+import shapely
+import tifffile
+
+import gastropath
+from gastropath.objects import PathObject
+from gastropath.objects.files import read_objects
+from gastropath.objects.geojson import to_geojson
+from gastropath.objects.model import union
+from gastropath.objects.vocabulary import Role, by_role
+from gastropath.qupath.images import QuPathImage, UnmatchedImageError
+from gastropath.qupath.projects import Project
+from gastropath.slides import Window
+from gastropath.slides.levels import shrink
+from gastropath.slides.opening import read_picture
+
+LEICA = """<?xml version="1.0"?>
+<scn xmlns="http://www.leica-microsystems.com/scn/2010/10/01">
+<collection name="c" sizeX="1500000" sizeY="1000000"><barcode></barcode><image name="i">
+<pixels sizeX="1501" sizeY="1003"><dimension sizeX="1501" sizeY="1003" r="0" ifd="0"/></pixels>
+<view sizeX="750500" sizeY="501500" offsetX="500000" offsetY="300000"/>
+<creationDate>2020-01-01T00:00:00Z</creationDate><device model="x" version="1"/>
+<scanSettings><objectiveSettings><objective>20</objective></objectiveSettings>
+<illuminationSettings><numericalAperture>0.4</numericalAperture>
+<illuminationSource>brightfield</illuminationSource></illuminationSettings>
+</scanSettings></image></collection></scn>"""
+
+
+def write_bounded(plain, path):
+    """The same pixels, 1000 and 600 pixels from the corner of a larger slide."""
+    resolution = {"resolution": (2e4, 2e4), "resolutionunit": "CENTIMETER"}
+    pixels = tifffile.imread(plain)
+    tifffile.imwrite(path, pixels, tile=(256, 256), description=LEICA, metadata=None, **resolution)
+
+
+@pytest.fixture(scope="module")
+def played(play, small_slide):
+    def prepare(folder):
+        small_slide(folder / "slides" / "plain.tif")
+        for name in ("bounded.scn", "unbounded.scn"):  # QuPath caches tiles by file
+            write_bounded(folder / "slides" / "plain.tif", folder / "slides" / name)
+
+    return play("images", prepare)
+
+
+@pytest.fixture(scope="module")
+def images(played):
+    with Project(played[0] / "project") as project:
+        return {image.name: image for image in project.images.values()}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "plain",
+        "cropped",
+        "rotated 90",
+        "rotated 180",
+        "cropped and rotated 270",
+        "rotated and cropped",
+        "pyramid",
+        "bounded",
+        "unbounded",
+    ],
+)
+def test_our_pixels_are_qupaths(played, images, name):
+    theirs = read_picture(played[0] / f"{name}.png")
+    with images[name].open() as slide:
+        assert np.array_equal(slide.read(slide.whole(slide.mpp)), theirs)
+        coarse = slide.read(Window(0, 0, 200, 200, 4)).astype(float)
+    assert np.abs(coarse - shrink(theirs, 4)[:200, :200]).mean() < 8
+
+
+def test_the_pixel_size_set_in_qupath_outranks_the_files(images):
+    for name, mpp in (("plain", 0.5), ("calibrated", 0.55)):
+        with images[name].open() as slide:
+            assert slide.mpp == pytest.approx(mpp)
+
+
+def test_an_image_that_we_cannot_match_is_refused_by_name(images):
+    with pytest.raises(UnmatchedImageError, match="affine cannot be read outside QuPath"):
+        images["affine"].open()
+
+
+@pytest.mark.parametrize(("name", "least"), [("bounded", 0.99), ("affine", 0.9)])
+def test_objects_land_on_the_same_tissue_when_bounded_or_exported_by_qupath(played, name, least):
+    folder, noted = played
+    assert not noted[name]["failed"], noted[name]["output"]
+    plain, other = (
+        union(by_role(read_objects(folder / f"{step}.geojson"))[Role.GLAND])
+        for step in ("plain", name)
+    )
+    assert (plain & other).area > least * (plain | other).area
+
+
+def test_the_scripts_work_outside_a_project(played):
+    results = [json.loads(text) for text in played[1]["no project report"]["results"].values()]
+    (result,) = (result for result in results if result["case"]["case"] == "X 1")
+    assert result["biopsies"][0]["site"] == "antrum"
+
+
+@pytest.mark.parametrize(
+    ("args", "width", "refusal"),
+    [(["--series", "1"], 1501, "--series 1"), (["--series", "0"], 1500, "1500 by 1003")],
+)
+def test_another_series_or_size_is_refused(small_slide, tmp_path, args, width, refusal):
+    small_slide(tmp_path / "a.tif")
+    builder = {
+        "builderType": "uri",
+        "providerClassName": "qupath.lib.images.servers.bioformats.BioFormatsServerBuilder",
+        "uri": (tmp_path / "a.tif").as_uri(),
+        "args": args,
+    }
+    with pytest.raises(UnmatchedImageError, match=refusal):
+        QuPathImage("a", builder, {"width": width, "height": 1003}).open()
+
+
+def test_asap_counts_from_the_corner_of_a_bounded_slides_file(small_slide, tmp_path):
+    small_slide(tmp_path / "plain.tif")
+    write_bounded(tmp_path / "plain.tif", slide := tmp_path / "bounded.scn")
+    outline = PathObject(shapely.box(80, 60, 500, 400), name="A1")
+    (tmp_path / "a.geojson").write_bytes(to_geojson([outline]))
+    xml, _ = gastropath.export(tmp_path / "a.geojson", slide, tmp_path)
+    assert read_objects(xml)[0].geometry.bounds == (1080, 660, 1500, 1000)
+    gastropath.report(xml, tmp_path / "report", slide=slide)
+    gastropath.analyze(slide, tmp_path / "analysis", annotations=xml, only="glands")
+    for folder in ("report", "analysis"):
+        assert read_objects(tmp_path / folder / "objects.geojson")[0].geometry.equals(
+            outline.geometry
+        )

@@ -1,0 +1,74 @@
+"""`install` and `doctor`."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import gastropath
+from gastropath import GastropathError
+
+
+def without_qupath(home, *arguments):
+    settings = {"HOME": str(home), "USERPROFILE": str(home), "PAQUO_QUPATH_DIR": str(home)}
+    command = [sys.executable, "-X", "utf8", "-m", "gastropath", *arguments]
+    return subprocess.run(command, env=os.environ | settings, capture_output=True, encoding="utf-8")
+
+
+def scripts_check(folder):
+    return next(check for check in gastropath.doctor(folder=folder) if check.name == "Scripts")
+
+
+def test_install_takes_a_project_and_records_the_interpreter(tmp_path):
+    with pytest.raises(GastropathError, match="is not a QuPath project"):
+        gastropath.install(project=tmp_path)
+    (tmp_path / "project.qpproj").touch()
+    (folder,) = gastropath.install(project=tmp_path)
+    assert folder == tmp_path / "scripts" / "Gastropath"
+    assert json.loads((folder / "settings.json").read_bytes())["python"] == sys.executable
+
+
+def test_installing_again_keeps_a_script_that_the_user_edited(tmp_path):
+    (folder,) = gastropath.install(folder=tmp_path)
+    (folder / "2_Analyse.groovy").write_text("mine")
+    gastropath.install(folder=tmp_path)
+    assert [file.read_text() for file in folder.glob("*.earlier")] == ["mine"]
+
+
+def test_install_finds_the_user_folder_of_each_qupath(tmp_path):
+    for version in ("v0.4", "v0.6", "v0.7"):
+        (tmp_path / "QuPath" / version).mkdir(parents=True)
+    assert without_qupath(tmp_path, "install").returncode == 0
+    installed = tmp_path.glob("QuPath/*/scripts/Gastropath")
+    assert sorted(folder.parts[-3] for folder in installed) == ["v0.6", "v0.7"]
+
+
+def test_doctor_starts_qupath_and_finds_a_damaged_project(qupath, tmp_path):
+    (tmp_path / "project.qpproj").write_text("{")
+    gastropath.install(project=tmp_path)
+    checks = {check.name: check for check in gastropath.doctor(project=tmp_path)}
+    assert [name for name, check in checks.items() if not check.passed] == ["Project"]
+    assert "QuPath could not open" in checks["Project"].text
+
+
+@pytest.mark.parametrize("command", [["install"], ["doctor"], ["project", ".", "--out", "out"]])
+def test_without_qupath_the_user_is_told_where_to_get_it(tmp_path, command, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "project.qpproj").touch()
+    run = without_qupath(tmp_path, *command)
+    assert run.returncode == 1
+    assert "qupath.github.io" in run.stdout + run.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [("Bridge.gvy", "older"), ("settings.json", '{"python": "gone"}'), ("settings.json", "")],
+)
+def test_doctor_finds_stale_scripts_and_a_lost_interpreter(tmp_path, file, content):
+    (folder,) = gastropath.install(folder=tmp_path)
+    (folder / file).write_text(content)
+    check = scripts_check(tmp_path)
+    assert not check.passed
+    assert "gastropath install" in check.text

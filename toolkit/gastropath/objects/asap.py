@@ -1,0 +1,132 @@
+"""ASAP's XML. Its coordinates count from the file's corner, not from the slide's bounds."""
+
+import re
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
+
+import shapely
+from defusedxml.ElementTree import fromstring
+from pydantic import BaseModel
+from shapely.geometry.base import BaseGeometry
+
+from gastropath.errors import GastropathError
+from gastropath.objects.geojson import Json, from_geojson
+from gastropath.objects.model import Kind, PathObject
+from gastropath.objects.vocabulary import colour_of
+
+_NO_GROUP = "None"
+_AUTOMATIC_NAME = re.compile(r"Annotation \d+|_\d+")
+_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class _Extras(BaseModel):
+    """An attribute of ours, without which a model's finding would read as a pathologist's."""
+
+    kind: Kind = "annotation"
+    measurements: dict[str, float] = {}
+
+
+def from_asap(content: bytes, name: str) -> list[PathObject]:
+    """An annotation's group is its class."""
+    try:
+        root = fromstring(content)
+    except (ParseError, ValueError, LookupError) as error:
+        raise GastropathError(f"{name} is not valid XML ({error}). Save it again.") from error
+    if root.tag != "ASAP_Annotations":
+        raise GastropathError(f"{name} is not ASAP's XML. Use that, GeoJSON or W3C annotations.")
+    objects = []
+    for number, annotation in enumerate(root.iterfind(".//{*}Annotation"), 1):
+        try:
+            objects += from_geojson(_feature(annotation), name)
+        except (ValueError, KeyError, GastropathError) as error:
+            problem = (
+                f"{error} is missing" if isinstance(error, KeyError) else error.__cause__ or error
+            )
+            raise GastropathError(
+                f"Annotation {number} of {name} cannot be read ({problem}). Draw it again in ASAP."
+            ) from error
+    return objects
+
+
+def _feature(annotation: Element) -> Json:
+    corners = sorted(annotation.iterfind(".//{*}Coordinate"), key=lambda c: int(c.attrib["Order"]))
+    xy = [[float(c.attrib[axis].replace(",", ".")) for axis in "XY"] for c in corners]
+    extras = _Extras.model_validate_json(annotation.get("Gastropath", "{}"))
+    name, group = (annotation.get(key, "").strip() for key in ("Name", "PartOfGroup"))
+    properties = {
+        "objectType": extras.kind,
+        "name": "" if _AUTOMATIC_NAME.fullmatch(name) else name,
+        "classification": "" if group == _NO_GROUP else group,
+        "measurements": extras.measurements,
+    }
+    return {"geometry": _shape(annotation.attrib["Type"], xy), "properties": properties}
+
+
+def _shape(kind: str, xy: list[list[float]]) -> Json:
+    match kind.strip().casefold():
+        case "polygon" | "spline" | "rectangle":
+            return {"type": "Polygon", "coordinates": [xy]}
+        case "dot" | "pointset":
+            return {"type": "MultiPoint", "coordinates": xy}
+        case "measurement":
+            return {"type": "LineString", "coordinates": xy}
+    raise ValueError(f"its type is “{kind}”")
+
+
+def to_asap(objects: Iterable[PathObject], origin: tuple[int, int] = (0, 0)) -> bytes:
+    """`origin` is where QuPath's origin lies in the slide's file. Metadata is left out."""
+    root = Element("ASAP_Annotations")
+    annotations, colours = SubElement(root, "Annotations"), {}
+    for item in objects:
+        group, colour = _NOT_XML.sub(" ", item.classification), f"#{bytes(colour_of(item)).hex()}"
+        colours[group] = colour
+        extras = _Extras(kind=item.kind, measurements=dict(item.measurements))
+        for kind, xy in _outlines(item.geometry):
+            annotation = SubElement(
+                annotations,
+                "Annotation",
+                Name=_NOT_XML.sub(" ", item.name) or f"Annotation {len(annotations)}",
+                Type=kind,
+                PartOfGroup=group or _NO_GROUP,
+                Color=colour,
+                Gastropath=extras.model_dump_json(exclude_defaults=True),
+            )
+            _add_coordinates(annotation, xy, origin)
+    groups = SubElement(root, "AnnotationGroups")
+    for group in filter(None, colours):
+        listed = SubElement(
+            groups, "Group", Name=group, PartOfGroup=_NO_GROUP, Color=colours[group]
+        )
+        SubElement(listed, "Attributes")
+    indent(root, "\t")
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _add_coordinates(annotation: Element, xy: list[list[float]], origin: tuple[int, int]) -> None:
+    parent = SubElement(annotation, "Coordinates")
+    for order, (x, y) in enumerate(xy):
+        place = {"X": f"{x + origin[0]:.2f}", "Y": f"{y + origin[1]:.2f}"}
+        SubElement(parent, "Coordinate", {"Order": str(order), **place})
+
+
+def _outlines(geometry: BaseGeometry) -> list[tuple[str, list[list[float]]]]:
+    """ASAP has no open lines but its ruler, and no shapes of several parts."""
+    if shapely.get_dimensions(geometry) == 0:
+        xy = shapely.get_coordinates(geometry).tolist()
+        return [("PointSet" if len(xy) > 1 else "Dot", xy)]
+    return [
+        ("Polygon", _one_ring(part))
+        if part.area
+        else ("Measurement", shapely.get_coordinates(part).tolist())
+        for part in shapely.get_parts(geometry)
+    ]
+
+
+def _one_ring(polygon: shapely.Polygon) -> list[list[float]]:
+    """ASAP has no holes either, so each is joined to the outline by a slit of no width."""
+    rings = shapely.get_rings(shapely.orient_polygons(polygon))
+    outline, *holes = (shapely.get_coordinates(ring).tolist() for ring in rings)
+    for hole in holes:
+        at = int(shapely.distance(shapely.points(outline), shapely.Point(hole[0])).argmin())
+        outline[at:at] = [outline[at], *hole]
+    return list(outline[:-1])

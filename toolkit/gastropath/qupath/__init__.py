@@ -1,0 +1,1 @@
+"""Working with QuPath: its scripts, its projects, and installing the one into the other."""

@@ -1,0 +1,88 @@
+"""Objects from QuPath, and what changed in them. `Storage.gvy` applies the changes.
+
+Only changes travel back, so a user's objects never lose what GeoJSON cannot hold.
+"""
+
+import json
+import uuid
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gastropath.errors import GastropathError
+from gastropath.objects import PathObject
+from gastropath.objects.biopsies import fragments_of
+from gastropath.objects.files import usable
+from gastropath.objects.geojson import from_geojson, to_geojson
+from gastropath.objects.model import anchors, inside
+from gastropath.objects.vocabulary import by_model
+
+T = TypeVar("T")
+
+
+def read_exported(file: Path, name: str) -> list[PathObject]:
+    """The objects that QuPath exported from the image `name`, under QuPath's own ids."""
+    exported = from_geojson(json.loads(file.read_bytes()), name)
+    objects, ids = usable(exported, name), {item.id for item in exported}
+    if twin := next((item for item in objects if item.id not in ids), None):
+        raise GastropathError(
+            f"“{twin.label}” on {name} shares its ID with another object, as happens when a file "
+            "is imported twice. Delete one of the two."
+        )
+    return objects
+
+
+def write_changes(before: list[PathObject], after: list[PathObject], folder: Path) -> Path | None:
+    """A file that turns `before` into `after`, or None if they are the same."""
+    old = {item.id: item for item in before}
+    kept = {item.id: item for item in after if item.id in old and _same_shape(item, old[item.id])}
+    added = [item for item in after if item.id not in kept]
+    removed = [item.id for item in before if item.id not in kept]
+    edited = {key: edit for key, item in kept.items() if (edit := _edit(old[key], item))}
+    if not (added or removed or edited):
+        return None
+    file = folder / f"{uuid.uuid4()}.json"
+    changes: dict[str, Any] = {"removed": removed, "edited": edited}
+    if added:
+        file.with_suffix(".geojson").write_bytes(to_geojson(added))
+        changes |= {"added": str(file.with_suffix(".geojson")), "children": _children(after)}
+    file.write_text(json.dumps(changes), encoding="utf-8")
+    return file
+
+
+def _same_shape(one: PathObject, other: PathObject) -> bool:
+    return one.geometry is other.geometry or one.geometry == other.geometry
+
+
+def _edit(old: PathObject, new: PathObject) -> dict[str, Any]:
+    texts = {
+        field: getattr(new, field)
+        for field in ("name", "classification")
+        if getattr(new, field) != getattr(old, field)
+    }
+    maps = {
+        "measurements": _difference(old.measurements, new.measurements, np.float32),
+        "metadata": _difference(old.metadata, new.metadata, str),
+    }
+    return texts | {field: changed for field, changed in maps.items() if changed}
+
+
+def _difference(
+    old: Mapping[str, T], new: Mapping[str, T], stored: Callable[[T], object]
+) -> dict[str, T | None]:
+    """New values, and None for what is gone. `stored` gives a value as QuPath keeps it."""
+    if old is new:
+        return {}
+    changed = {k: v for k, v in new.items() if k not in old or stored(old[k]) != stored(v)}
+    return {**dict.fromkeys(old.keys() - new.keys()), **changed}
+
+
+def _children(objects: list[PathObject]) -> dict[str, list[str]]:
+    ours = [item for item in objects if by_model(item) and item.kind != "annotation"]
+    xy = anchors(ours)
+    return {
+        fragment.annotation.id: [ours[i].id for i in np.flatnonzero(inside(fragment.region, xy))]
+        for fragment in fragments_of(objects)
+    }

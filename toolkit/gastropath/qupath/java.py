@@ -1,0 +1,132 @@
+"""All our use of paquo and Java. It runs as the child process of `Application`."""
+
+import json
+import os
+import signal
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gastropath.qupath.channel import Channel
+from gastropath.resources import bundled
+
+
+def _class(name: str) -> Any:
+    from paquo.java import JClass  # importing it starts Java
+
+    return JClass(name)
+
+
+@cache
+def _project(file: str) -> Any:
+    """Opened to read, since paquo would otherwise rewrite the project, and skip failed saves."""
+    from paquo.projects import QuPathProject
+
+    return QuPathProject(file, mode="r")
+
+
+def _entry(file: str, entry_id: str) -> Any:
+    return next(image for image in _project(file).images if image.entry_id == entry_id).java_object
+
+
+def _load_openslide() -> None:
+    """QuPath 0.5 does so only in its window."""
+    _class("qupath.lib.images.servers.openslide.jna.OpenSlideLoader").tryToLoad()
+
+
+@cache
+def _storage() -> Any:
+    source = (bundled("qupath_scripts") / "Storage.gvy").read_text(encoding="utf-8")
+    compiled = _class("groovy.lang.GroovyClassLoader")().parseClass(source)
+    return compiled.getConstructor().newInstance()
+
+
+def _described(image: Any) -> dict[str, Any]:
+    gson = _class("qupath.lib.io.GsonTools").getInstance()
+    kind = _class("qupath.lib.images.servers.ImageServerBuilder$ServerBuilder")
+    builder = image.java_object.getServerBuilder()
+    return {
+        "id": image.entry_id,
+        "name": image.image_name,
+        "folder": image.entry_path,
+        "metadata": dict(image.metadata),
+        "builder": json.loads(str(gson.toJson(builder, kind.class_))) or {},
+    }
+
+
+def describe(project: str) -> dict[str, Any]:
+    opened = _project(project)
+    saved_at = opened.java_object.getPreviousURI()
+    return {"saved_at": str(saved_at or opened.uri), "images": list(map(_described, opened.images))}
+
+
+def export(project: str, entry: str, file: str) -> None:
+    objects = _entry(project, entry).readHierarchy().getAllObjects(False)
+    path_io = _class("qupath.lib.io.PathIO")
+    as_collection = path_io.GeoJsonExportOptions.FEATURE_COLLECTION
+    path_io.exportObjectsAsGeoJSON(_class("java.io.File")(file), objects, as_collection)
+
+
+_changed: dict[str, Any] = {}
+
+
+def change(project: str, entry: str, changes: str, uris: dict[str, str]) -> None:
+    """In memory, until `save`. `uris` tells where files have moved."""
+    image, uri = _entry(project, entry), _class("java.net.URI")
+    _load_openslide()
+    image.updateURIs({uri(old): uri(new) for old, new in uris.items()})
+    _changed[entry] = _storage().read(image)
+    _storage().change(_changed[entry].getHierarchy(), changes)
+
+
+def save(project: str, entry: str) -> None:
+    image, data = _entry(project, entry), _changed.pop(entry)
+    image.saveImageData(data)
+    data.getServer().close()
+    if image.readHierarchy().nObjects() != data.getHierarchy().nObjects():
+        raise OSError("the saved file does not hold the objects")
+
+
+def create(project: str, images: list[dict[str, Any]], colours: dict[str, list[int]]) -> None:
+    from paquo.classes import QuPathPathClass
+    from paquo.images import QuPathImageType
+    from paquo.projects import QuPathProject
+
+    _load_openslide()
+    pack = _class("qupath.lib.common.ColorTools").packRGB
+    named = _class("qupath.lib.objects.classes.PathClass").fromString
+    created = QuPathProject(project, mode="x")
+    created.path_classes = [
+        QuPathPathClass.from_java(named(name, pack(*rgb))) for name, rgb in colours.items()
+    ]
+    for image in images:
+        entry = created.add_image(Path(image["file"]), QuPathImageType.BRIGHTFIELD_H_E)
+        entry.metadata.update(image["metadata"])
+        if image["changes"]:
+            _storage().change(entry.hierarchy.java_object, image["changes"])
+            entry.java_object.saveImageData(entry._image_data)
+    created.save(images=False)
+
+
+def user_folder() -> str | None:
+    folder = _class("qupath.lib.gui.prefs.PathPrefs").userPathProperty().get()
+    return str(folder) if folder else None
+
+
+def _serve(channel: Channel) -> None:
+    functions: Any = (describe, export, change, save, create, user_folder)
+    by_name = {function.__name__: function for function in functions}
+    while True:
+        request = channel.receive()
+        try:
+            channel.send({"value": by_name[request.pop("call")](**request)})
+        except Exception as error:
+            channel.send({"error": str(error) or type(error).__name__})
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(EOFError, BrokenPipeError):
+        _serve(Channel.to_parent())
+    os._exit(0)  # Java's threads would keep the process alive

@@ -1,0 +1,55 @@
+"""Analyse: run the models on the open image, and print its case."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from gastropath.analysis.pipeline import Plan, find_objects
+from gastropath.errors import GastropathError
+from gastropath.objects.vocabulary import LYMPHOCYTE, OTHER_NUCLEUS
+from gastropath.qupath.entries import facts_of
+from gastropath.qupath.forms import arguments, options
+from gastropath.qupath.jobs import printing
+from gastropath.qupath.session import Session
+from gastropath.scoring.assess import assess
+from gastropath.scoring.case import Case
+from gastropath.workflow.cases import case_slide
+from gastropath.workflow.fits import read_fit
+from gastropath.workflow.issuing import issue
+
+_KEYS = ("only", "model", "biopsy", *printing.OPTIONS)
+
+
+def run(session: Session) -> None:
+    given, repeated = options(session.args, _KEYS), arguments(session.args, _KEYS)
+    plan, paper = Plan.of(given.get("only"), repeated.get("model", [])), printing.paper_of(given)
+    image, folder = session.current, printing.case_folder(session, given)
+    facts = facts_of(session.case_entries) if session.project else None
+    fit = read_fit(given.get("fit"))
+    selected = _selected(session, repeated.get("biopsy", []))
+    found = find_objects(image.slide, image.objects, plan, selected, session.progress)
+    slide = case_slide(image.slide, found, image.site)
+    session.ask("hide", classes=[LYMPHOCYTE, OTHER_NUCLEUS])
+    with ThreadPoolExecutor(1) as background:
+        stored = background.submit(image.store, slide.objects)  # QuPath imports while we print
+        try:
+            images = session.case_images()
+            slides = printing.slides_of([other for other in images if other is not image])
+        except GastropathError as reason:
+            stored.result()
+            image.store(assess(Case.of([slide], facts)).measured_slides()[0].objects)
+            session.say(f"{image.name} is analysed, but its case has no report yet. {reason}")
+            return
+        slides.insert(images.index(image), slide)
+        try:
+            issued = issue(Case.of(slides, facts, fit), [i.slide for i in images], folder, paper)
+        finally:
+            stored.result()
+    image.store(issued.slides[images.index(image)].objects)
+    printing.announce(session, issued.result, folder)
+
+
+def _selected(session: Session, names: list[str]) -> list[str]:
+    """A gland that was left selected after a review does not narrow the analysis."""
+    annotations = [item for item in session.current.objects if item.kind == "annotation"]
+    if unknown := set(names) - {item.label for item in annotations}:
+        raise GastropathError(f"{session.current.name} has no biopsy named {min(unknown)}.")
+    return [a.id for a in annotations if (a.label in names if names else a.id in session.selected)]

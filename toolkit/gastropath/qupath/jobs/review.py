@@ -1,0 +1,99 @@
+"""Review: go through what the models were unsure of."""
+
+from dataclasses import replace
+
+from gastropath.errors import GastropathError
+from gastropath.objects import PathObject
+from gastropath.objects import vocabulary as names
+from gastropath.objects.lesions import LESIONS, UNTYPED
+from gastropath.objects.vocabulary import Role
+from gastropath.qupath.forms import options
+from gastropath.qupath.session import Session
+from gastropath.scoring.case import CaseSlide
+from gastropath.scoring.findings import SlideFindings
+
+_ACCEPT = "Accept"
+_SKIP = "Skip"
+
+
+def run(session: Session) -> None:
+    given = options(session.args, ("decision", "object"))
+    objects, queue = session.current.objects, _queue(session)
+    wanted = [given["object"]] if "object" in given else session.selected
+    chosen = [item for item in objects if item.id in wanted and _decisions(item)]
+    if "decision" in given:
+        if not chosen:
+            raise GastropathError("Select a gland or a suspected lesion to decide on.")
+        for item in chosen:
+            _decide(session, item, given["decision"])
+        queue = _queue(session)
+    elif session.interactive:
+        _go_through(session, chosen[:1] + [item for item in queue if item not in chosen[:1]])
+        session.say(f"Left to review: {len(_queue(session))}. Run Report to update the scores.")
+        return
+    elif chosen and chosen[0] in queue:
+        queue = (queue * 2)[queue.index(chosen[0]) + 1 :][: len(queue)]
+    session.ask("select", object=queue[0].id if queue else "")
+    following = f" Next: {_described(queue[0])} (object={queue[0].id})." if queue else ""
+    session.say(f"Left to review: {len(queue)}.{following}")
+
+
+def _queue(session: Session) -> list[PathObject]:
+    """Open suspicions, the worst first, then the doubtful glands that count for a score."""
+    image = session.current
+    findings = SlideFindings(CaseSlide(image.name, image.slide.mpp, image.objects))
+    suspicions = sorted(
+        findings.suspicions, key=lambda s: (s.isolated, not s.is_carcinoma, -s.region.area)
+    )
+    glands = [gland for gland in findings.glands if gland.doubt and not gland.left_out]
+    glands.sort(key=lambda gland: (-gland.doubt, -gland.area_mm2))
+    return [suspicion.item for suspicion in suspicions] + [gland.item for gland in glands]
+
+
+def _go_through(session: Session, queue: list[PathObject]) -> None:
+    for number, item in enumerate(queue, 1):
+        if not session.ask("select", object=item.id):
+            continue
+        shown = {_in_full(decision): decision for decision in (_SKIP, *_decisions(item))}
+        choices = sorted(shown, key=lambda choice: choice != _ACCEPT)
+        text = f"{number} of {len(queue)}: {_described(item)}"
+        if (answer := session.ask("choose", text=text, choices=choices)) is None:
+            return
+        if answer != _SKIP:
+            _decide(session, item, shown[answer])
+
+
+def _in_full(decision: str) -> str:
+    return f"{LESIONS[decision].names[0]} ({decision})" if decision in LESIONS else decision
+
+
+def _described(item: PathObject) -> str:
+    goblets = item.measurements.get(names.GOBLET_COUNT)
+    return item.classification + ("" if goblets is None else f", goblet cells: {goblets:.0f}")
+
+
+def _decisions(item: PathObject) -> list[str]:
+    match names.role_of(item):
+        case Role.GLAND:
+            return [_ACCEPT, names.GLAND, names.GLAND_IM, names.REJECTED]
+        case Role.SUSPECTED:
+            return [names.REJECTED, *LESIONS]
+    return []
+
+
+def _decided(item: PathObject, decision: str) -> PathObject:
+    possible = {choice.casefold(): choice for choice in _decisions(item)}
+    if names.has_class(item, names.SUSPECTED_CARCINOMA):
+        possible[_ACCEPT.casefold()] = UNTYPED
+    if (choice := possible.get(decision.casefold())) is None:
+        raise GastropathError(
+            f"“{decision}” is no decision on {item.classification}. "
+            f"Choose one of {', '.join(_decisions(item))}."
+        )
+    reviewed = item.measured({names.REVIEWED: 1})
+    return reviewed if choice == _ACCEPT else replace(reviewed, classification=choice)
+
+
+def _decide(session: Session, item: PathObject, decision: str) -> None:
+    image, decided = session.current, _decided(item, decision)
+    image.store([decided if o.id == item.id else o for o in image.objects], guarded=False)

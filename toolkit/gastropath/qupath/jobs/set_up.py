@@ -1,0 +1,69 @@
+"""Set up: outline the fragments, name them, and record the case."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from gastropath.analysis.outlining import outline_fragments
+from gastropath.objects.biopsies import fragments_of
+from gastropath.qupath.entries import Entry, cases_of
+from gastropath.qupath.forms import Page, Question, fill_in, keys_of, options
+from gastropath.qupath.jobs.printing import stated_facts
+from gastropath.qupath.session import Session
+from gastropath.scoring.case import Case
+from gastropath.scoring.facts import CaseFacts
+from gastropath.slides.tissue import find_tissue
+from gastropath.workflow.cases import case_slide
+
+_SLIDE = {"case": "Case number", "age": "Age in years", "site": "Site of the whole slide, if one"}
+
+
+def run(session: Session) -> None:
+    image = session.current
+    if not fragments_of(image.objects):
+        image.store(image.objects + outline_fragments(image.slide, find_tissue(image.slide)))
+    biopsies = sorted(
+        (f.annotation for f in fragments_of(image.objects)), key=lambda b: b.geometry.bounds
+    )
+    known = _known(session)
+    questions = [Question(key, prompt, known.get(key, "")) for key, prompt in _SLIDE.items()]
+    questions += [
+        Question(f"name.{n}", f"Biopsy {n} from the left (A1, A2, A3, C1, C2 or a site)", b.name)
+        for n, b in enumerate(biopsies, 1)
+    ]
+    pages = [Page(image.name, questions)]
+    (answers,) = fill_in(session, "Set up", pages, options(session.args, keys_of(pages)))
+    names = {b.id: answers.get(f"name.{n}", b.name) for n, b in enumerate(biopsies, 1)}
+    named = [replace(o, name=names[o.id]) if o.id in names else o for o in image.objects]
+    stated = {key: answers[key] for key in _SLIDE if key in answers}
+    facts = stated_facts({k: v for k, v in (known | stated).items() if k != "site"})
+    (slide,) = Case.of(
+        [case_slide(image.slide, named, stated.get("site", image.site))], facts
+    ).slides
+    image.store(slide.objects)
+    if image.entry:
+        _record(session, image.entry, stated)
+    sites = (f"{f.annotation.label} ({f.reading.site or 'no site'})" for f in slide.fragments)
+    session.say(f"Biopsies: {', '.join(sites)}.")
+
+
+def _known(session: Session) -> dict[str, str]:
+    """In a project the image's metadata has the word, and outside one the biopsies do."""
+    image = session.current
+    if image.entry:
+        return {key: text for key, text in image.entry.stated.items() if text}
+    stored = CaseFacts.stored_on(fragment.annotation for fragment in fragments_of(image.objects))
+    return {key: str(value) for key in ("case", "age") if (value := getattr(stored, key))}
+
+
+def _record(session: Session, entry: Entry, stated: Mapping[str, str]) -> None:
+    """A corrected age goes to every slide of the case. Another case's age is never touched."""
+    _set_metadata(session, entry, stated)
+    stays = stated.get("case", entry.stated["case"]) == entry.stated["case"]
+    if stays and stated.get("age", entry.stated["age"]) != entry.stated["age"]:
+        for other in next(case for case in cases_of(session.entries) if entry in case):
+            _set_metadata(session, other, {"age": stated["age"]})
+
+
+def _set_metadata(session: Session, entry: Entry, values: Mapping[str, str]) -> None:
+    respelt = {key: "" for key in entry.metadata if key.strip().casefold() in values}
+    session.ask("metadata", id=entry.id, values=respelt | dict(values))
