@@ -8,7 +8,6 @@ import java.util.concurrent.LinkedBlockingQueue
 import qupath.lib.gui.scripting.QPEx
 import qupath.lib.images.servers.ImageServerBuilder.ServerBuilder
 import qupath.lib.io.GsonTools
-import qupath.lib.io.PathIO
 import qupath.lib.objects.classes.PathClass
 
 class Bridge {
@@ -56,13 +55,13 @@ class Bridge {
         if (current == null)
             throw new IllegalStateException('No image is open. Open one and run the script again.')
         def log = new File(scratch, 'python.log')
-        launch(new ProcessBuilder().redirectError(log), ['gastropath.qupath.bridge'])
+        launch(new ProcessBuilder().redirectError(log), ['gastropath.qupath.bridge', job])
         def answers = new PrintWriter(python.outputStream.newWriter('UTF-8'))
         def answer = { answers.println(gson.toJson(it)); answers.flush() }
         def id = project?.getEntry(current)?.getID() ?: ''
         images[id] = current
         answer([
-            job: job, id: id, scripts: folder.path, scratch: scratch.path, interactive: interactive,
+            id: id, scripts: folder.path, scratch: scratch.path, interactive: interactive, saving: saving,
             args: (settings.options ?: []) + script.binding.getVariable('args').toList(),
             selected: current.hierarchy.selectionModel.selectedObjects*.getID()*.toString(),
             project: id ? project.path.toString() : null,
@@ -84,7 +83,7 @@ class Bridge {
     boolean isInteractive() { window?.interactive }
 
     /** Whether this run may write to the project. */
-    boolean isSaving() { interactive || script.binding.getVariable('qupath.script.batchSave') }
+    boolean isSaving() { interactive || script.binding.getVariable('qupath.script.batchSave') == true }
 
     Class load(String name) { getClass().classLoader.parseClass(new File(folder, name).getText('UTF-8')) }
 
@@ -145,13 +144,16 @@ class Bridge {
         def file = File.createTempFile('objects', '.geojson', scratch)
         exported[request.id] = state(data)
         def objects = data.hierarchy.getAllObjects(false).findAll { request.points || !it.getROI().point }
-        PathIO.exportObjectsAsGeoJSON(file, objects, PathIO.GeoJsonExportOptions.FEATURE_COLLECTION)
+        getStorage().export(objects, file)
         def builder = data.server.builder
         [objects: file.path, metadata: data.server.metadata, builder: builder ? gson.toJsonTree(builder, ServerBuilder) : null]
     }
 
     void store(Map request) {
         def data = images[request.id]
+        if (interactive && !window.shows(current))
+            throw new IllegalStateException(
+                'The image was closed while Gastropath was working, so its results were not stored. Run the script again.')
         if (request.guarded && state(data) != exported[request.id])
             throw new IllegalStateException(
                 'The objects were edited while Gastropath was working, so its results were not stored. Run the script again.')

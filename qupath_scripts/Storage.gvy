@@ -1,8 +1,13 @@
 // Reading and changing an image's objects, for the scripts and for `gastropath project --write`.
 
+import org.locationtech.jts.io.WKBReader
+import org.locationtech.jts.io.WKBWriter
 import qupath.lib.io.GsonTools
 import qupath.lib.io.PathIO
+import qupath.lib.objects.PathObjects
 import qupath.lib.objects.classes.PathClass
+import qupath.lib.roi.GeometryTools
+import qupath.lib.roi.ROIs
 
 class Storage {
     /** QuPath answers a damaged data file with an empty image; reading the objects alone fails. */
@@ -19,10 +24,36 @@ class Storage {
         }
     }
 
+    /** QuPath's GeoJSON takes seconds over the nuclei, so sets of points travel beside it as WKB. */
+    static File pointsFile(File geojson, object) { new File("${geojson}.${object.getID()}.wkb") }
+
+    static void export(Collection objects, File file) {
+        def light = objects.collect { object ->
+            def roi = object.getROI()
+            if (!object.detection || !roi.point || roi.numPoints < 2)
+                return object
+            pointsFile(file, object).bytes = new WKBWriter().write(roi.geometry)
+            def dot = ROIs.createPointsROI(roi.boundsX, roi.boundsY, roi.imagePlane)
+            def standIn = PathObjects.createDetectionObject(dot, object.pathClass, object.measurementList)
+            standIn.setID(object.getID())
+            standIn.name = object.name
+            standIn
+        }
+        PathIO.exportObjectsAsGeoJSON(file, light, PathIO.GeoJsonExportOptions.FEATURE_COLLECTION)
+    }
+
+    static List load(File file) {
+        PathIO.readObjects(file).each {
+            def points = pointsFile(file, it)
+            if (points.file)
+                it.setROI(GeometryTools.geometryToROI(new WKBReader().read(points.bytes), it.getROI().imagePlane))
+        }
+    }
+
     /** The file is written by gastropath/qupath/changes.py. Objects that it does not name are left alone. */
     static void change(hierarchy, String file) {
         Map changes = GsonTools.getInstance().fromJson(new File(file).getText('UTF-8'), Map)
-        def added = changes.added ? PathIO.readObjects(new File(changes.added)) : []
+        def added = changes.added ? load(new File(changes.added)) : []
         Map byId = hierarchy.getAllObjects(false).groupBy { it.getID().toString() }
         hierarchy.removeObjects(changes.removed.collectMany { byId.remove(it) ?: [] } as Set, true)
         hierarchy.rootObject.addChildObjects(added)

@@ -8,11 +8,13 @@ import shapely
 import tifffile
 
 import gastropath
+from gastropath import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.files import read_objects
 from gastropath.objects.geojson import to_geojson
 from gastropath.objects.model import union
 from gastropath.objects.vocabulary import Role, by_role
+from gastropath.qupath.changes import read_exported
 from gastropath.qupath.images import QuPathImage, UnmatchedImageError
 from gastropath.qupath.projects import Project
 from gastropath.slides import Window
@@ -30,6 +32,14 @@ LEICA = """<?xml version="1.0"?>
 <illuminationSource>brightfield</illuminationSource></illuminationSettings>
 </scanSettings></image></collection></scn>"""
 
+AWKWARD = [
+    PathObject(shapely.Polygon([(0, 0), (10, 10), (10, 0), (0, 10)]), classification="Bow\ntie"),
+    PathObject(shapely.MultiPolygon([shapely.box(0, 0, 9, 9), shapely.box(5, 5, 20, 20)])),
+    PathObject(shapely.Polygon([(0, 0), (9, 0), (30, 0.001), (9, 0.002), (9, 9), (0, 9)])),
+    PathObject(shapely.box(0, 0, 5, 5), "detection", "New: Class", "", {"Gone": float("nan")}),
+    PathObject(shapely.MultiLineString([[(0, 0), (5, 5)], [(9, 0), (9, 5)]])),
+]
+
 
 def write_bounded(plain, path):
     """The same pixels, 1000 and 600 pixels from the corner of a larger slide."""
@@ -44,6 +54,8 @@ def played(play, small_slide):
         small_slide(folder / "slides" / "plain.tif")
         for name in ("bounded.scn", "unbounded.scn"):  # QuPath caches tiles by file
             write_bounded(folder / "slides" / "plain.tif", folder / "slides" / name)
+
+        (folder / "awkward.geojson").write_bytes(to_geojson(AWKWARD))
 
     return play("images", prepare)
 
@@ -69,7 +81,9 @@ def images(played):
     ],
 )
 def test_our_pixels_are_qupaths(played, images, name):
-    theirs = read_picture(played[0] / f"{name}.png")
+    theirs = read_picture(played[0] / f"{name}.png").copy()
+    if name == "unbounded":
+        theirs[~theirs.any(2)] = 255  # QuPath shows what was not scanned as black
     with images[name].open() as slide:
         assert np.array_equal(slide.read(slide.whole(slide.mpp)), theirs)
         coarse = slide.read(Window(0, 0, 200, 200, 4)).astype(float)
@@ -96,6 +110,29 @@ def test_objects_land_on_the_same_tissue_when_bounded_or_exported_by_qupath(play
         for step in ("plain", name)
     )
     assert (plain & other).area > least * (plain | other).area
+
+
+def test_nuclei_reach_qupath_and_come_back_whole(played):
+    folder, noted = played
+    found, again = (
+        json.loads(noted[step]["results"]["cropped.3"])["biopsies"][0]["lymphocytes"]
+        for step in ("nuclei", "nuclei report")
+    )
+    stored = by_role(read_objects(folder / "nuclei.geojson"))
+    nuclei = union(stored[Role.LYMPHOCYTE] + stored[Role.OTHER_NUCLEUS])
+    assert found == again
+    assert shapely.get_num_coordinates(nuclei) >= found["nuclei"] > 20
+
+
+def test_qupath_imports_the_awkward_shapes_that_we_write(played):
+    assert played[1]["areas"] == pytest.approx([50, 290, 81, 25, 0, 0], abs=0.1)
+
+
+def test_different_objects_with_one_id_are_refused(tmp_path):
+    twins = [PathObject(shapely.box(0, 0, 5, 5), name=name, id=AWKWARD[0].id) for name in "ab"]
+    (tmp_path / "a.geojson").write_bytes(to_geojson(twins))
+    with pytest.raises(GastropathError, match="“b” on jar shares its ID"):
+        read_exported(tmp_path / "a.geojson", "jar")
 
 
 def test_the_scripts_work_outside_a_project(played):

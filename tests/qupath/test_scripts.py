@@ -93,7 +93,7 @@ def test_the_report_follows_reclassified_glands_and_entered_findings(case):
     assert result.case.patient_id == "0042"
 
 
-@pytest.mark.parametrize("step", ["reopened", "imported"])
+@pytest.mark.parametrize("step", ["reopened", "imported", "re-run"])
 def test_a_sign_off_survives_qupath(case, step):
     assert case.result(step).review == case.result("signed").review
     assert case.result(step).review.status == "signed"

@@ -56,13 +56,14 @@ run('amended', '4_Report', 'A1.score_override=1', 'A1.override_reason=Crushed', 
 /** Acts when the script prints its first stage. */
 def atFirstStage(Closure action) {
     def pending = [action]
-    new PrintWriter(new StringWriter() {
+    def printed = new StringWriter() {
         void write(String text, int offset, int length) {
             super.write(text, offset, length)
             if (pending && text.contains('Finding'))
                 pending.pop().call()
         }
-    }) { String toString() { out.toString() } }
+    }
+    new PrintWriter(printed) { String toString() { printed.toString() } }
 }
 
 open('jar 2')

@@ -26,6 +26,10 @@ servers.each { name, server ->
     open(name)
     run(name, '2_Analyse', 'only=glands')
 }
+open('cropped')
+run('nuclei', '2_Analyse', 'only=til')
+run('nuclei report', '4_Report')
 setBatchProjectAndImage(null, new qupath.lib.images.ImageData(slide('plain.tif')))
 run('no project', '1_Set_up', 'case=X 1', 'name.1=Antrum')
 run('no project report', '4_Report', "out=${new File(home, 'project/gastropath')}")
+note('areas', PathIO.readObjects(new File(home, 'awkward.geojson')).collect { it.getROI().getArea() })

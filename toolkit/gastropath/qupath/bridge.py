@@ -1,6 +1,7 @@
 """The program that QuPath's scripts start. It serves one job, then ends."""
 
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -11,11 +12,10 @@ from gastropath.qupath.forms import CancelledError
 from gastropath.qupath.scripts import check_up_to_date
 from gastropath.qupath.session import Session
 
-_JOBS = {"set-up": "set_up", "analyse": "analyse", "review": "review", "report": "report"}
-"""Each is a module of `jobs` with a function `run`. Only the one that is wanted gets loaded."""
 
-
-def serve(channel: Channel) -> None:
+def serve(channel: Channel, job: str) -> None:
+    """`job` names a module of `jobs`. It loads while QuPath exports the objects."""
+    run = import_module(f"gastropath.qupath.jobs.{job}").run
     request = channel.receive()
     try:
         check_up_to_date(Path(request["scripts"]))
@@ -24,7 +24,7 @@ def serve(channel: Channel) -> None:
                 name: int.from_bytes([255, *rgb], signed=True) for name, rgb in COLOURS.items()
             }
             session.ask("classes", colours=packed)
-            import_module(f"gastropath.qupath.jobs.{_JOBS[request['job']]}").run(session)
+            run(session)
     except CancelledError:
         channel.call("say", text="Cancelled.")
     except Exception as error:
@@ -32,5 +32,5 @@ def serve(channel: Channel) -> None:
 
 
 if __name__ == "__main__":
-    serve(Channel.to_parent())
+    serve(Channel.to_parent(), sys.argv[1])
     os._exit(0)  # QuPath is waiting, and freeing a slide's objects one by one takes long

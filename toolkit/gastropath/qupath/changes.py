@@ -6,10 +6,12 @@ Only changes travel back, so a user's objects never lose what GeoJSON cannot hol
 import json
 import uuid
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import shapely
 
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
@@ -24,7 +26,7 @@ T = TypeVar("T")
 
 def read_exported(file: Path, name: str) -> list[PathObject]:
     """The objects that QuPath exported from the image `name`, under QuPath's own ids."""
-    exported = from_geojson(json.loads(file.read_bytes()), name)
+    exported = [_with_points(o, file) for o in from_geojson(json.loads(file.read_bytes()), name)]
     objects, ids = usable(exported, name), {item.id for item in exported}
     if twin := next((item for item in objects if item.id not in ids), None):
         raise GastropathError(
@@ -32,6 +34,23 @@ def read_exported(file: Path, name: str) -> list[PathObject]:
             "is imported twice. Delete one of the two."
         )
     return objects
+
+
+def _points_file(geojson: Path, item: PathObject) -> Path:
+    return geojson.with_name(f"{geojson.name}.{item.id}.wkb")
+
+
+def _with_points(item: PathObject, geojson: Path) -> PathObject:
+    if item.is_area or not (file := _points_file(geojson, item)).exists():
+        return item
+    return replace(item, geometry=shapely.from_wkb(file.read_bytes()))
+
+
+def _without_points(item: PathObject, geojson: Path) -> PathObject:
+    if not isinstance(item.geometry, shapely.MultiPoint):
+        return item
+    _points_file(geojson, item).write_bytes(item.geometry.wkb)
+    return replace(item, geometry=item.geometry.geoms[0])
 
 
 def write_changes(before: list[PathObject], after: list[PathObject], folder: Path) -> Path | None:
@@ -46,8 +65,9 @@ def write_changes(before: list[PathObject], after: list[PathObject], folder: Pat
     file = folder / f"{uuid.uuid4()}.json"
     changes: dict[str, Any] = {"removed": removed, "edited": edited}
     if added:
-        file.with_suffix(".geojson").write_bytes(to_geojson(added))
-        changes |= {"added": str(file.with_suffix(".geojson")), "children": _children(after)}
+        geojson = file.with_suffix(".geojson")
+        geojson.write_bytes(to_geojson(_without_points(item, geojson) for item in added))
+        changes |= {"added": str(geojson), "children": _children(after)}
     file.write_text(json.dumps(changes), encoding="utf-8")
     return file
 

@@ -31,6 +31,7 @@ class Session(ExitStack):
         self._stages: set[str] = set()
         self.args: list[str] = request["args"]
         self.interactive: bool = request["interactive"]
+        self.saving: bool = request["saving"]
         self.selected: list[str] = request["selected"]
         self.scratch = Path(request["scratch"])
         self.project = Path(request["project"]).parent if request.get("project") else None
@@ -49,6 +50,8 @@ class Session(ExitStack):
     @cached_property
     def current(self) -> "OpenImage":
         entry = next((e for e in self.entries if e.id == self._request["id"]), None)
+        if entry:
+            entry.check_whole()
         return OpenImage(self, entry, self._request["image"])
 
     @property

@@ -126,7 +126,8 @@ def shared_facts(slides: Sequence[Mapping[str, str]]) -> CaseFacts:
     return CaseFacts.checked(case=stated[0].case, age=ages[0] if ages else None)
 
 
-def folder_name(case: str) -> str:
-    """Case numbers that differ get folders that differ, even "24/1" and "24_1"."""
-    name = safe_name(case)
-    return name if name == case else f"{name}-{hashlib.sha256(case.encode()).hexdigest()[:8]}"
+def folder_name(name: str, identity: str | None = None) -> str:
+    """Different identities get different folders, even "24/1" and "24_1"."""
+    safe, identity = safe_name(name), identity or name
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
+    return safe if safe == identity else f"{safe}-{digest}"

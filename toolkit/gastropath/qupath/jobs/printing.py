@@ -50,7 +50,7 @@ def case_folder(session: Session, given: Mapping[str, str]) -> Path:
     if session.project:
         return parent / folder_of(session.case_entries)
     image = session.current.image
-    return parent / folder_name(f"{image.name} {image.builder}")
+    return parent / folder_name(image.name, f"{image.name} {image.uri}")
 
 
 def announce(session: Session, result: Result, folder: Path) -> None:

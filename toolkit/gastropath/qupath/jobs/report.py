@@ -60,6 +60,10 @@ def run(session: Session) -> None:
     issued = issue(case, [image.slide for image in images], folder, paper, session.progress)
     for image, slide in zip(images, issued.slides, strict=True):
         image.store(slide.objects, save=True)
+    if reviewer and not (session.saving and session.project):
+        session.say(
+            "The sign-off is not saved with the objects yet. Save the image, or use --save."
+        )
     printing.announce(session, issued.result, folder)
 
 

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gastropath.analysis.outlining import outline_fragments
-from gastropath.objects.biopsies import fragments_of
+from gastropath.objects.biopsies import PREFIX, fragments_of
 from gastropath.qupath.entries import Entry, cases_of
 from gastropath.qupath.forms import Page, Question, fill_in, keys_of, options
 from gastropath.qupath.jobs.printing import stated_facts
 from gastropath.qupath.session import Session
 from gastropath.scoring.case import Case
-from gastropath.scoring.facts import CaseFacts
 from gastropath.slides.tissue import find_tissue
 from gastropath.workflow.cases import case_slide
 
@@ -27,7 +26,7 @@ def run(session: Session) -> None:
     known = _known(session)
     questions = [Question(key, prompt, known.get(key, "")) for key, prompt in _SLIDE.items()]
     questions += [
-        Question(f"name.{n}", f"Biopsy {n} from the left (A1, A2, A3, C1, C2 or a site)", b.name)
+        Question(f"name.{n}", f"{n}. {b.label}: A1, A2, A3, C1, C2 or a site", b.name)
         for n, b in enumerate(biopsies, 1)
     ]
     pages = [Page(image.name, questions)]
@@ -51,8 +50,12 @@ def _known(session: Session) -> dict[str, str]:
     image = session.current
     if image.entry:
         return {key: text for key, text in image.entry.stated.items() if text}
-    stored = CaseFacts.stored_on(fragment.annotation for fragment in fragments_of(image.objects))
-    return {key: str(value) for key in ("case", "age") if (value := getattr(stored, key))}
+    return {
+        key: text
+        for fragment in fragments_of(image.objects)
+        for key in _SLIDE
+        if (text := fragment.annotation.metadata.get(PREFIX + key))
+    }
 
 
 def _record(session: Session, entry: Entry, stated: Mapping[str, str]) -> None:
