@@ -10,40 +10,60 @@ from gastropath.errors import GastropathError
 from gastropath.version import __version__
 
 if TYPE_CHECKING:
+    from gastropath.cohort.audits.running import audit
+    from gastropath.cohort.batches.running import batch
     from gastropath.cohort.commands import agreement, survival
     from gastropath.qupath.checking import doctor
+    from gastropath.qupath.demo import demo
     from gastropath.qupath.installing import install
     from gastropath.qupath.running import project
+    from gastropath.training.lab.commands import (
+        Method,
+        Reading,
+        evaluate,
+        evaluate_reference,
+        train,
+    )
     from gastropath.workflow.analyzing import analyze
-    from gastropath.workflow.demo import demo
     from gastropath.workflow.exporting import export
     from gastropath.workflow.reporting import report
 
 __all__ = [
     "GastropathError",
+    "Method",
+    "Reading",
     "__version__",
     "agreement",
     "analyze",
+    "audit",
+    "batch",
     "demo",
     "doctor",
+    "evaluate",
+    "evaluate_reference",
     "export",
     "install",
     "project",
     "report",
     "survival",
+    "train",
 ]
 
 _HOMES = {
     "agreement": "cohort.commands",
     "analyze": "workflow.analyzing",
-    "demo": "workflow.demo",
+    "audit": "cohort.audits.running",
+    "batch": "cohort.batches.running",
+    "demo": "qupath.demo",
     "doctor": "qupath.checking",
     "export": "workflow.exporting",
     "install": "qupath.installing",
     "project": "qupath.running",
     "report": "workflow.reporting",
     "survival": "cohort.commands",
-}
+} | dict.fromkeys(
+    ("Method", "Reading", "evaluate", "evaluate_reference", "train"), "training.lab.commands"
+)
 
 
 def __getattr__(name: str) -> object:
