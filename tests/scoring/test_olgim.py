@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import pytest
 import shapely.affinity
-from builders import area, biopsy, flags, found, gland, result_of, suspected, sydney
+from builders import area, biopsy, case_of, flags, found, gland, result_of, suspected, sydney
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gastropath import GastropathError
+from gastropath.scoring.assess import assess
 from gastropath.scoring.rules import olgim
 
 SHARE_FOR_SCORE = (0, 15, 45, 80)
@@ -151,6 +152,12 @@ def test_serial_sections_are_pooled_across_slides():
         ("A1", 2, 40),
         ("A2", 1, 0),
     ]
+
+
+def test_automatic_outlines_are_not_pooled_and_keep_their_own_figures():
+    slides = (biopsy("Fragment 1", percent, site="antrum") for percent in (70, 10))
+    measured = assess(case_of(*slides)).measured_slides()
+    assert [slide.objects[0].measurements["IM %"] for slide in measured] == [70, 10]
 
 
 def test_an_unknown_site_is_scored_but_not_staged():

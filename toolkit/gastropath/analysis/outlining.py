@@ -5,6 +5,7 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
+from gastropath.objects.biopsies import FRAGMENT
 from gastropath.objects.geometry import for_qupath
 from gastropath.objects.model import geometries
 from gastropath.objects.vocabulary import BIOPSY
@@ -29,7 +30,9 @@ def outline_fragments(slide: Slide, tissue: BaseGeometry) -> list[PathObject]:
         if nearest[0].distance(crumb) * slide.mpp < _CRUMB_REACH_UM:
             nearest.append(crumb)
     return [
-        PathObject(for_qupath(shapely.union_all(group)), "annotation", BIOPSY, f"Fragment {number}")
+        PathObject(
+            for_qupath(shapely.union_all(group)), "annotation", BIOPSY, f"{FRAGMENT} {number}"
+        )
         for number, group in enumerate(groups, 1)
     ]
 

@@ -27,6 +27,9 @@ PIXEL_SIZE = PREFIX + "mpp"
 TISSUE_SHARE = "Tissue share"
 """A measurement: the part of the outline that is tissue and not glass."""
 
+FRAGMENT = "Fragment"
+"""With a number, the name of an outline that we drew. It says nothing of serial sections."""
+
 _MOSTLY = 0.5
 
 

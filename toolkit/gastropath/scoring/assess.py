@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import MODEL
 from gastropath.scoring.biopsy import measure_biopsy
 from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.diagnosis import diagnose
-from gastropath.scoring.findings import Findings, findings_of
+from gastropath.scoring.findings import Findings, SlideFindings, findings_of
 from gastropath.scoring.fitted import with_fit
 from gastropath.scoring.flags import biopsy_flags, object_flags, suspicion_flags
 from gastropath.scoring.prognosis import prognose
@@ -27,18 +28,18 @@ class Assessment:
     def measured_slides(self) -> list[CaseSlide]:
         """The slides, with each biopsy's figures in its annotation's measurements."""
         figures = {
-            piece.fragment.annotation.id: _figures(biopsy)
+            (piece.on, piece.fragment.annotation.id): _figures(biopsy)
             for pieces, biopsy in zip(self.findings.biopsies, self.result.biopsies, strict=True)
             for piece in pieces
         }
 
-        def measured(annotation: PathObject) -> PathObject:
-            merged = {**annotation.measurements, **figures[annotation.id]}
+        def measured(on: SlideFindings, annotation: PathObject) -> PathObject:
+            merged = {**annotation.measurements, **figures[on, annotation.id]}
             return replace(
                 annotation, measurements={k: v for k, v in merged.items() if v is not None}
             )
 
-        return [slide.with_biopsies(measured) for slide in self.case.slides]
+        return [on.slide.with_biopsies(partial(measured, on)) for on in self.findings.slides]
 
 
 def _figures(biopsy: Biopsy) -> dict[str, float | None]:

@@ -1,5 +1,6 @@
 """Each slide's objects, sorted into the biopsy fragments that they lie in."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
-from gastropath.objects.biopsies import MODEL, SKIPPED, TISSUE_SHARE, UNFIT, Fragment
+from gastropath.objects.biopsies import FRAGMENT, MODEL, SKIPPED, TISSUE_SHARE, UNFIT, Fragment
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.lesions import LESIONS
 from gastropath.objects.model import anchors, geometries, inside, union
@@ -179,8 +180,9 @@ def findings_of(case: Case) -> Findings:
     pooled: dict[tuple[object, str], list[Piece]] = {}
     for slide in slides:
         for fragment in slide.slide.fragments:
-            site = fragment.reading.site
-            key = (site, fragment.reading.key) if site else (slide, fragment.annotation.id)
+            site, name = fragment.reading.site, fragment.reading.key
+            automatic = re.fullmatch(rf"{FRAGMENT} \d+", name, re.IGNORECASE)
+            key = (site, name) if site and not automatic else (slide, fragment.annotation.id)
             pooled.setdefault(key, []).append(Piece(slide, fragment))
     order = ["antrum", "incisura", "corpus", None]
 

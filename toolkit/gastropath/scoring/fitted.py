@@ -25,7 +25,7 @@ Measure = Literal[
 Figures = Mapping[Measure, float | None]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
-_LACKING: dict[Measure, str] = {
+LACKING: dict[Measure, str] = {
     "age": "the age was not given",
     "til_index": "lymphocytes were not counted",
     "carcinoma_til_index": "lymphocytes were not counted in the carcinoma",
@@ -59,7 +59,7 @@ class Variable(Saved):
         if self.measure is None:
             return f"“{self.column}” is not among a case's figures"
         if (value := figures[self.measure]) is None:
-            return _LACKING[self.measure]
+            return LACKING[self.measure]
         if self.least is None or self.most is None or self.least <= value <= self.most:
             return None
         return f"{self.column} {value:g} is outside the cohort's {self.least:g} to {self.most:g}"
@@ -144,9 +144,19 @@ def with_fit(
 ) -> Prognosis:
     if fit is None or carcinoma is None:
         return prognosis
+    figures = case_figures(prognosis, age, carcinoma, biopsies)
+    return prognosis.model_copy(update={"fitted": apply_fit(fit, figures)})
+
+
+def case_figures(
+    prognosis: Prognosis, age: int | None, carcinoma: Carcinoma | None, biopsies: Sequence[Biopsy]
+) -> Figures:
+    """All but the age need an annotated carcinoma."""
+    if carcinoma is None:
+        return {measure: age if measure == "age" else None for measure in LACKING}
     codes = carcinoma.composition
     bearing = [b for b in biopsies if any(lesion.code in codes for lesion in b.lesions)]
-    figures: Figures = {
+    return {
         "age": age,
         "til_index": _til_index(biopsy.lymphocytes for biopsy in bearing),
         "carcinoma_til_index": _til_index(
@@ -157,7 +167,6 @@ def with_fit(
         ),
         "prognostic_points": _exact(prognosis.points_min, prognosis.points_max),
     }
-    return prognosis.model_copy(update={"fitted": apply_fit(fit, figures)})
 
 
 def apply_fit(fit: Fit, figures: Figures) -> Fitted:
