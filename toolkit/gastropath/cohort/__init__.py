@@ -1,1 +1,1 @@
-"""Many cases at once: agreement between readers, and survival."""
+"""Many cases at once: batches, the second reading, agreement between readers, and survival."""

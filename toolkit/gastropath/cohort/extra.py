@@ -1,4 +1,4 @@
-"""The optional libraries for statistics and plots."""
+"""The optional libraries for statistics, plots and clusters."""
 
 import json
 from importlib import metadata
@@ -8,14 +8,18 @@ from urllib.request import url2pathname
 
 from gastropath.errors import GastropathError
 
-_LIBRARIES = ("lifelines", "matplotlib", "pandas", "scipy", "statsmodels")
+_LIBRARIES = {
+    "cohort": ("lifelines", "matplotlib", "pandas", "scipy", "statsmodels"),
+    "cluster": ("distributed",),
+    "train": ("matplotlib", "onnx", "safetensors", "sklearn", "timm", "torch"),
+}
 
 
-def require_extra(command: str) -> None:
-    if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
+def require_extra(command: str, extra: str = "cohort") -> None:
+    if missing := [name for name in _LIBRARIES[extra] if find_spec(name) is None]:
         raise GastropathError(
             f"`{command}` needs {', '.join(missing)}. In Gastropath's environment, run: "
-            f'python -m pip install "{_project()}[cohort]"'
+            f'python -m pip install "{_project()}[{extra}]"'
         )
 
 

@@ -13,6 +13,9 @@ from gastropath.printing.render import environment
 from gastropath.version import __version__
 from gastropath.workflow.folder import publish
 
+CASE = ("case", "case id", "case number", "case no", "accession")
+"""The headings that a column of case numbers may have."""
+
 
 class Part(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -57,14 +60,20 @@ def publish_result(
     keep: bool = False,
 ) -> None:
     """Write `files` and `result.json`, unless that would replace another command's results."""
-    if (out / "result.json").exists() and _command_of(out / "result.json") != result.command:
-        raise GastropathError(f"{out} holds the results of another command. Choose another --out.")
+    check_out(out, result.command, files, inputs)
     written = {**files, "result.json": result.model_dump_json(indent=2).encode() + b"\n"}
+    publish(out, written, keep, inputs)
+
+
+def check_out(out: Path, command: str, names: Collection[str], inputs: Collection[Path]) -> None:
+    """Refuse a folder that `command` could not write the files `names` to without harm."""
+    if (out / "result.json").exists() and _command_of(out / "result.json") != command:
+        raise GastropathError(f"{out} holds the results of another command. Choose another --out.")
+    written = [*names, "result.json"]
     if clashes := {path.resolve() for path in inputs} & {(out / n).resolve() for n in written}:
         raise GastropathError(
             f"The results would replace the input {clashes.pop()}. Choose another --out."
         )
-    publish(out, written, keep, inputs)
 
 
 def _command_of(path: Path) -> object:

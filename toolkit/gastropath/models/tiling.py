@@ -21,6 +21,14 @@ Probabilities = NDArray[np.float32]
 TILE = 1200
 _MOST_THREADS = 6
 """Each takes about 200 MB."""
+_thread_limit = _MOST_THREADS
+
+
+def limit_threads(count: int) -> None:
+    """For a process that shares the machine's cores with others."""
+    global _thread_limit
+    _thread_limit = min(count, _MOST_THREADS)
+    cv2.setNumThreads(_thread_limit)
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,7 @@ class Scan:
             return reduce(probabilities, tile.shown.coarser(stride), tile.core.coarser(stride))
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        workers = ThreadPoolExecutor(min(cores or 1, _MOST_THREADS))
+        workers = ThreadPoolExecutor(min(cores or 1, _thread_limit))
         try:
             for done, result in enumerate(workers.map(work, tiles), 1):
                 self.on_progress(done / len(tiles))

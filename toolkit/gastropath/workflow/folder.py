@@ -22,17 +22,22 @@ class _Written(BaseModel):
 
 
 def publish(
-    folder: Path, files: Mapping[str, bytes], keep: bool = False, inputs: Collection[Path] = ()
+    folder: Path,
+    files: Mapping[str, bytes],
+    keep: bool = False,
+    inputs: Collection[Path] = (),
+    keep_replaced: bool = False,
 ) -> None:
     """Replace the results in `folder` with `files`, all or none of them.
 
     Results that cannot be made again move to `earlier/`: those published with `keep`, and files
-    that somebody else wrote or changed. `inputs` are never moved or replaced.
+    that somebody else wrote or changed, or any with `keep_replaced`. `inputs` are never moved or
+    replaced.
     """
     try:
         (folder / _STATE).mkdir(parents=True, exist_ok=True)
         with FileLock(folder / _STATE / "lock"):
-            _publish(folder, files, keep, {path.resolve() for path in inputs})
+            _publish(folder, files, keep, {path.resolve() for path in inputs}, keep_replaced)
     except OSError as error:
         raise GastropathError(
             f"The results cannot be written to {folder}: {error.strerror}. Check that it is a "
@@ -44,7 +49,9 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _publish(folder: Path, files: Mapping[str, bytes], keep: bool, inputs: set[Path]) -> None:
+def _publish(
+    folder: Path, files: Mapping[str, bytes], keep: bool, inputs: set[Path], keep_replaced: bool
+) -> None:
     record = folder / _STATE / "written.json"
     before = _Written.model_validate_json(record.read_bytes()) if record.exists() else _Written()
     names = [
@@ -65,7 +72,7 @@ def _publish(folder: Path, files: Mapping[str, bytes], keep: bool, inputs: set[P
         Path(scratch, record.name).write_text(written.model_dump_json(), encoding="utf-8")
         for name in old:
             shutil.copy2(folder / name, replaced / name)
-        if old and (changed or before.keep):
+        if old and (changed or before.keep or keep_replaced):
             shutil.copytree(replaced, folder / _EARLIER / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}")
         _swap(folder, staged, replaced, names)
         Path(scratch, record.name).replace(record)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from gastropath.cohort.diagnosis import CLASSES, Keywords, classify
-from gastropath.cohort.pages import LeftOut
+from gastropath.cohort.pages import CASE, LeftOut
 from gastropath.errors import GastropathError
 from gastropath.objects.sites import read_site
 from gastropath.scoring.rules import icd10, olgim
@@ -23,7 +23,6 @@ Said = dict[Key, Any]
 
 MODEL = "model"
 STAGES: tuple[str, ...] = get_args(olgim.Stage)
-_CASE = ("case", "case id", "case number", "case no", "accession")
 _READER = ("reader", "rater", "observer")
 _COLUMNS: dict[str, Column] = {
     "im_percent": "im percent",
@@ -67,9 +66,9 @@ def read_ratings(sheets: Sequence[Path], model: Sequence[Path], keywords: Keywor
     for path in sheets:
         alone = stems.count(fold(path.stem)) == 1 and fold(path.stem) != MODEL
         name = path.stem if alone else f"{path.resolve().parent.name}/{path.name}"
-        _add(ratings, read_sheet(path, [_CASE]), name, keywords)
+        _add(ratings, read_sheet(path, [CASE]), name, keywords)
     for path in model:
-        _add(ratings, read_sheet(path, [_CASE]), MODEL, keywords)
+        _add(ratings, read_sheet(path, [CASE]), MODEL, keywords)
     _derive(ratings)
     return ratings
 
@@ -81,7 +80,7 @@ def _add(ratings: Ratings, sheet: Sheet, name: str, keywords: Keywords) -> None:
             f"{sheet.name} has nothing to compare. Head a column with one of: "
             f"{listed((c if isinstance(c, str) else c[0] for c in known.values()), 12)}."
         )
-    unit: list[Column] = [_CASE, *[c for c in ("biopsy", "site") if sheet.has(c)][:1]]
+    unit: list[Column] = [CASE, *[c for c in ("biopsy", "site") if sheet.has(c)][:1]]
     raters, keys = _raters(ratings, sheet, name, unit)
     ratings.sources.append((sheet, raters, keys))
     ratings.raters = list(dict.fromkeys([*ratings.raters, *raters]))

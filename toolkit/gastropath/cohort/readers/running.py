@@ -124,7 +124,9 @@ def _across(
 ) -> tuple[Comparison, str | None]:
     said = ratings.of(figure)
     rater = MODEL if MODEL in said else reference
-    if not (groups := grouped(said.get(rater, {}), labels, order)):
+    own = said.get(rater, {})
+    of_biopsies = {key: value for key, value in own.items() if len(key) > 1}
+    if not (groups := grouped(of_biopsies or own, labels, order)):
         return Comparison(reason=f"no case has both that figure and a group by {reference}"), None
     picture = plots.boxes(groups, _FIGURES[figure]) if len(groups) <= _MOST_GROUPS else None
     return comparison(rater, groups), picture
