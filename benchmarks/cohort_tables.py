@@ -1,4 +1,4 @@
-"""Times `survival` and `agreement` on made-up tables, start-up included. The target is 10 s."""
+"""Times survival, agreement and audit on made-up tables, start-up included. The target is 10 s."""
 
 import argparse
 import os
@@ -12,10 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gastropath.cohort.batches.result import BatchCase, BatchResult, Reading
+from gastropath.cohort.batches.specimens import ListedSlide, stamp
+from gastropath.cohort.batches.tables import CASE_COLUMNS
 from gastropath.scoring.rules.icd10 import BY_SEVERITY
 from gastropath.sheets import to_csv, to_xlsx
 
 BIOPSIES = ("A1", "A2", "A3", "C1", "C2")
+DIAGNOSES = (
+    "Antral mucosa with chronic gastritis and focal metaplasia. Negative for dysplasia.",
+    "Tubular adenoma with low grade dysplasia; high grade dysplasia is not identified.",
+    "Adenocarcinoma, moderately differentiated. No H. pylori seen.",
+)
 
 
 def write(path: Path, **columns: NDArray[Any]) -> str:
@@ -72,6 +80,36 @@ def agreement(folder: Path, rows: int) -> list[str]:
     return ["agreement", *readers, "--model", model]
 
 
+def audit(folder: Path, rows: int) -> list[str]:
+    """A batch's results are at hand. No two diagnoses are the same text."""
+    random = np.random.default_rng(0)
+    signed = random.choice(3, rows, p=[0.85, 0.1, 0.05])
+    found = np.where(random.random(rows) < 0.85, signed, random.choice(3, rows))
+    (batch := folder / f"batch-{rows}").mkdir()
+    slides, cases = [batch / f"{n:06}.svs" for n in range(rows)], []
+    for slide, index in zip(slides, found, strict=True):
+        slide.touch()
+        reading = Reading(label=("N", "D", "M")[index], model="1", stamps=[stamp(str(slide))])
+        cases.append(
+            BatchCase(
+                case=slide.stem,
+                state="analysed",
+                slides=[ListedSlide(str(slide))],
+                figures=dict.fromkeys(CASE_COLUMNS, "some text"),
+                reading=reading,
+            )
+        )
+    result = BatchResult(source="", cases=cases, left_out=[])
+    (batch / "result.json").write_text(result.model_dump_json(indent=2), encoding="utf-8")
+    sheet = write(
+        folder / "signed.csv",
+        case=np.array([slide.stem for slide in slides]),
+        slide=np.array([str(slide) for slide in slides]),
+        diagnosis=np.array([f"{DIAGNOSES[index]} Block {n}." for n, index in enumerate(signed)]),
+    )
+    return ["audit", sheet, "--batch", str(batch)]
+
+
 def measure(arguments: list[str], out: Path) -> str:
     before, start = os.times(), time.perf_counter()
     command = [sys.executable, "-m", "gastropath", *arguments, "--out", str(out)]
@@ -92,6 +130,7 @@ def main() -> None:
                 "survival, CSV": survival(folder, rows, ".csv"),
                 "survival, Excel": survival(folder, rows, ".xlsx"),
                 "agreement, CSV": agreement(folder, rows),
+                "audit, CSV": audit(folder, rows),
             }
             for name, arguments in jobs.items():
                 print(f"{name:16}{rows:7,} rows {measure(arguments, folder / name)}", flush=True)

@@ -1,6 +1,12 @@
-import pytest
+import shutil
 
+import pytest
+import tifffile
+
+from gastropath.models.manifest import ONNX_FILE, SHIPPED, read_manifest
+from gastropath.resources import bundled
 from gastropath.sheets import to_csv
+from gastropath.slides import Window, open_slide
 
 
 @pytest.fixture
@@ -13,3 +19,39 @@ def sheet(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def small_slide(tmp_path_factory):
+    """Half a millimetre of drawn mucosa."""
+    path = tmp_path_factory.mktemp("slide") / "small.tif"
+    with open_slide(bundled("sample_projects") / "metaplasia" / "slide.tif") as slide:
+        pixels = slide.read(Window(4800, 700, 1024, 768, 1))
+    size = {"resolution": (2e4, 2e4), "resolutionunit": "CENTIMETER"}
+    tifffile.imwrite(path, pixels, tile=(256, 256), photometric="rgb", **size)
+    return path
+
+
+@pytest.fixture
+def slides(small_slide, tmp_path):
+    """Copies the slide, once for each name."""
+
+    def copy(*names):
+        for name in names:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(small_slide, tmp_path / name)
+        return list(names)
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def finds(tmp_path_factory):
+    """Lesion models that find one class everywhere, whatever their weights."""
+    folders, shipped = {}, read_manifest(SHIPPED / "lesions")
+    for label, name in {"M": "Differentiated", "N": "Negative"}.items():
+        folders[label] = tmp_path_factory.mktemp("model")
+        shutil.copy(SHIPPED / "lesions" / ONNX_FILE, folders[label])
+        changes = {"classes": [name] * len(shipped.classes), "version": name}
+        shipped.model_copy(update=changes).save(folders[label])
+    return folders

@@ -77,9 +77,7 @@ def agreement(
     reference: Annotated[
         str | None, Option(metavar="NAME", help="The reader taken as right; the first by default.")
     ] = None,
-    keywords: Annotated[
-        Path | None, Option(metavar="FILE", help="Your own keywords for diagnosis text.")
-    ] = None,
+    keywords: options.Keywords = None,
 ) -> None:
     """Kappas, sensitivity and correlations between readers and the model."""
     result = gastropath.agreement(
@@ -89,7 +87,7 @@ def agreement(
     summarise(result, out)
 
 
-def summarise(result: "CohortResult", folder: Path) -> None:
+def summarise(result: "CohortResult", folder: Path, page: str = "report.html") -> None:
     for left in result.left_out:
         echo(f"  - Rows left out of {left.sheet}: {len(left.rows)}, {left.reason}")
-    echo(f"Report: {folder / 'report.html'}")
+    echo(f"Report: {folder / page}")

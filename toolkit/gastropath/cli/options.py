@@ -20,9 +20,16 @@ Models = Annotated[
     list[Path] | None,
     Option("--model", metavar="DIR", help="A model folder to use instead of the shipped one."),
 ]
+Device = Annotated[
+    Literal["cpu", "cuda", "mps"],
+    Option(case_sensitive=False, help="Where networks run: cuda is NVIDIA's GPU, mps Apple's."),
+]
 Fit = Annotated[
     Path | None,
     Option(metavar="FILE", help="A cut-off or Cox model saved by survival, for a carcinoma."),
+]
+Keywords = Annotated[
+    Path | None, Option(metavar="FILE", help="Your own keywords for diagnosis text.")
 ]
 Paper = Annotated[
     Literal["A4", "Letter"], Option(case_sensitive=False, help="The PDF's page size.")

@@ -1,0 +1,1 @@
+"""The second reading: signed diagnoses against the lesion model."""

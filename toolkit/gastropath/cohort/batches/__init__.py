@@ -1,0 +1,1 @@
+"""Many cases through the engine for one: resumable, on this machine or a cluster."""

@@ -1,0 +1,181 @@
+"""`batch`: a folder of slides or a case sheet in, a folder for each case and tables out."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gastropath.analysis.pipeline import Plan
+from gastropath.cohort.batches.case_sheet import SLIDE, specimens_of
+from gastropath.cohort.batches.organs import STOMACH
+from gastropath.cohort.batches.result import BatchCase, BatchResult, State
+from gastropath.cohort.batches.slide_folder import specimens_in
+from gastropath.cohort.batches.specimens import Specimen, fingerprint
+from gastropath.cohort.batches.store import Store, read_saved, sole_run
+from gastropath.cohort.batches.tables import Row, biopsy_rows, figures_of, tables
+from gastropath.cohort.batches.work import Outcome, Task, analyse, software_of
+from gastropath.cohort.batches.workers import Workers
+from gastropath.cohort.pages import CASE, LeftOut, check_out, publish_result, render_page
+from gastropath.errors import GastropathError
+from gastropath.objects.sites import read_site
+from gastropath.pixel_size import checked_mpp
+from gastropath.printing.render import Paper
+from gastropath.progress import Progress, quiet
+from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.result import Result
+from gastropath.sheets import read_sheet
+from gastropath.workflow.cases import CaseJob
+from gastropath.workflow.fits import read_fit
+from gastropath.workflow.issuing import refuse_to_replace
+
+INDEX = "index.html"
+_NOTES: dict[State, str] = {
+    "edited": "Its folder was edited after the analysis. The figures are those of its result.json.",
+    "held": "Its folder was edited, so it was not redone for the new inputs or models. "
+    "--redo-edited redoes it, and moves these results to earlier/.",
+}
+
+
+def batch(
+    cases: Path | str,
+    out: Path | str,
+    *,
+    mpp: float | None = None,
+    only: str | Sequence[str] | None = None,
+    models: Sequence[Path | str] = (),
+    fit: Path | str | None = None,
+    paper: Paper = "A4",
+    share_by: str | None = None,
+    averaging: str | None = None,
+    redo_edited: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = quiet,
+) -> BatchResult:
+    """Analyse those cases of a folder or a case sheet that `out` does not hold up to date.
+
+    A case that fails does not stop the others: look at `in_state("failed")` of the result.
+    """
+    source, out, pool = Path(cases), Path(out), Workers(workers, scheduler)
+    mpp = None if mpp is None else checked_mpp(mpp, source.name)
+    rules = CaseFacts.checked(share_by=share_by, averaging=averaging)
+    folders = [Path(model).absolute() for model in models]
+    job = CaseJob("", (), out, rules, only, folders, read_fit(fit), paper)
+    task = Task(analyse, (), job, software_of(Plan.of(only, folders)))
+    specimens, unused, left_out = _listed(source, mpp, out)
+    check_out(out, "batch", [INDEX, *tables([], [])], [source])
+    with sole_run(out):
+        runs = [_Run(specimen, Store(out, specimen.case)) for specimen in specimens]
+        due = [(run, own) for run in runs if (own := run.plan(task, redo_edited))]
+        for index, outcome in pool.run([own for _, own in due], progress):
+            due[index][0].finish(outcome)
+        biopsies: list[Row] = []
+        result = BatchResult(
+            source=source.absolute().name,
+            cases=[run.summary(biopsies) for run in runs],
+            unused_files=unused,
+            left_out=left_out,
+        )
+        files = {INDEX: _index(result), **tables(result.cases, biopsies)}
+        publish_result(out, result, files, [source])
+    return result
+
+
+def _listed(
+    source: Path, mpp: float | None, out: Path
+) -> tuple[list[Specimen], list[str], list[LeftOut]]:
+    if source.is_dir():
+        return (*specimens_in(source, mpp, out), [])
+    sheet = read_sheet(source, [CASE, SLIDE])
+    specimens = specimens_of(sheet, source.parent, mpp, with_ages=True, unstated=STOMACH)
+    gastric = [specimen for specimen in specimens if specimen.organ == STOMACH]
+    rows = sorted(row for s in specimens if s.organ != STOMACH for row in s.rows)
+    if not gastric:
+        raise GastropathError(
+            f"{source.name} lists no slide of the stomach, and reports are for no other organ. "
+            "Enter “stomach” as the organ, or use `gastropath audit`."
+        )
+    reason = "as reports are for the stomach only"
+    return gastric, [], [LeftOut(sheet=sheet.name, rows=rows, reason=reason)] if rows else []
+
+
+@dataclass
+class _Run:
+    """One case on its way through a batch."""
+
+    specimen: Specimen
+    store: Store
+    fingerprint: str = ""
+    state: State = "analysed"
+    error: str | None = None
+
+    def plan(self, shared: Task, redo_edited: bool) -> Task | None:
+        """The case's own task, if it needs one."""
+        slides, job = self.specimen.slides, shared.job
+        given = job.facts.model_dump(exclude_unset=True)
+        facts = CaseFacts.checked(case=self.specimen.case, age=self.specimen.age, **given)
+        settings = (shared.software, facts.model_dump(exclude_unset=True), job.fit, job.paper)
+        try:
+            for drawn in filter(None, (slide.annotations for slide in slides)):
+                refuse_to_replace(Path(drawn), self.store.folder)
+            self.fingerprint = fingerprint(slides, *settings)
+        except GastropathError as error:
+            self.state, self.error = "failed", str(error)
+            return None
+        self.state = self._state(redo_edited)
+        own = replace(shared, slides=slides, job=replace(job, name=facts.case, facts=facts))
+        return own if self.state == "analysed" else None
+
+    def _state(self, redo_edited: bool) -> State:
+        record, on_disk = self.store.record, self.store.on_disk()
+        current = record.fingerprint == self.fingerprint
+        if not self.store.edited(on_disk):
+            return "unchanged" if current and on_disk.keys() == record.files.keys() else "analysed"
+        if self._result() is None or (redo_edited and not current):
+            return "analysed"
+        return "edited" if current else "held"
+
+    def _result(self) -> Result | None:
+        return read_saved(Result, self.store.folder / "result.json")
+
+    def finish(self, outcome: Outcome) -> None:
+        try:
+            if isinstance(outcome, str):
+                raise GastropathError(outcome)
+            self.store.save(self.fingerprint, outcome)
+        except GastropathError as error:
+            self.state, self.error = "failed", str(error)
+
+    def summary(self, biopsies: list[Row]) -> BatchCase:
+        """Adds the case's rows to `biopsies`. A failed case shows nothing of earlier results."""
+        name, slides = self.specimen.case, list(self.specimen.slides)
+        if self.error or (result := self._result()) is None:
+            note = self.error or "Its result.json was removed or damaged. Run the batch again."
+            return BatchCase(case=name, state="failed", note=note, slides=slides)
+        biopsies += biopsy_rows(name, result)
+        return BatchCase(
+            case=name,
+            state=self.state,
+            note=" ".join(self._notes()) or None,
+            folder=self.store.name,
+            slides=slides,
+            figures=figures_of(result),
+            reading=None if self.state == "held" else self.store.record.reading,
+        )
+
+    def _notes(self) -> Iterator[str]:
+        if self.state in _NOTES:
+            yield _NOTES[self.state]
+        for slide in self.specimen.slides:
+            if slide.site and not read_site(slide.site).site:
+                yield f"Row {slide.row}: “{slide.site}” names no one Sydney site."
+
+
+def _index(result: BatchResult) -> bytes:
+    done = [case.figures for case in result.cases if case.figures]
+    return render_page(
+        "batch.html",
+        result,
+        stages=Counter(figures["stage"] for figures in done),
+        classes=Counter(figures["suggested_class"] for figures in done),
+    )
