@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from gastropath.analysis.cells import cell_objects
+from gastropath.analysis.field_calls import call_by_fields
 from gastropath.analysis.peaks import peaks
 from gastropath.models.tiling import Scan
 from gastropath.objects import PathObject
@@ -22,6 +23,8 @@ def assess_glands(
     """The glands with their class and goblet count, and the goblet cells in them."""
     if not glands:
         return []
+    if scan.model.manifest.classifier:
+        return call_by_fields(scan, glands)
     settings = scan.model.manifest.settings
     shapes = geometries(glands)
     region = shapely.MultiPolygon(list(shapely.get_parts(shapes)))

@@ -11,14 +11,15 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.analysis.fitness import why_unfit
 from gastropath.analysis.glands import find_glands
-from gastropath.analysis.lesions import find_lesions
+from gastropath.analysis.lesions import find_lesions, in_groups
 from gastropath.analysis.lymphocytes import find_nuclei
 from gastropath.analysis.metaplasia import assess_glands
 from gastropath.analysis.outlining import check_on_slide, outline_fragments
 from gastropath.analysis.rerun import merge
+from gastropath.analysis.slide_call import with_slide_call
 from gastropath.errors import GastropathError
 from gastropath.models.manifest import SHIPPED, Task
-from gastropath.models.runtime import Model
+from gastropath.models.runtime import Device, Model
 from gastropath.models.tiling import TILE, Scan
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import (
@@ -54,7 +55,10 @@ class Plan:
 
     @classmethod
     def of(
-        cls, only: str | Iterable[str] | None = None, folders: Iterable[Path | str] = ()
+        cls,
+        only: str | Iterable[str] | None = None,
+        folders: Iterable[Path | str] = (),
+        device: Device = "cpu",
     ) -> "Plan":
         """`only` names steps, which bring those they need. `folders` replace shipped models."""
         words = only.split(",") if isinstance(only, str) else only or STEPS
@@ -65,13 +69,15 @@ class Plan:
                 f"There is no step “{unknown}”. The steps are {', '.join(STEPS)}."
             )
         wanted |= {_NEEDS[step] for step in wanted if step in _NEEDS}
-        own = {model.manifest.task: model for model in (Model(Path(f)) for f in folders)}
-        return cls({step: own.get(step) or _shipped(step) for step in STEPS if step in wanted})
+        own = {model.manifest.task: model for model in (Model(Path(f), device) for f in folders)}
+        if "lesions" in own:
+            in_groups(own["lesions"].manifest.classes)  # refuses other classes before any step runs
+        return cls({s: own.get(s) or _shipped(s, device) for s in STEPS if s in wanted})
 
 
 @cache
-def _shipped(step: Task) -> Model:
-    return Model(SHIPPED / step)
+def _shipped(step: Task, device: Device) -> Model:
+    return Model(SHIPPED / step, device)
 
 
 def find_objects(
@@ -98,6 +104,8 @@ def find_objects(
         if slide.mpp <= model.manifest.coarsest_mpp
     }
     found = _run(scans, region, fragments)
+    if "lesions" in scans:
+        objects = with_slide_call(objects, fragments, scans["lesions"], tissue)
     recorded = _recorder(slide, plan, scans.keys(), tissue, fragments)
     return [recorded(item) for item in merge(objects, found, fragments, scans, not selected)]
 

@@ -31,6 +31,7 @@ def analyze(
     age: options.Age = None,
     only: options.Only = None,
     models: options.Models = None,
+    device: options.Device = "cpu",
     share_by: options.ShareBy = None,
     averaging: options.Averaging = None,
     fit: options.Fit = None,
@@ -45,6 +46,7 @@ def analyze(
             mpp=mpp,
             only=only,
             models=models or (),
+            device=device,
             fit=fit,
             paper=paper,
             progress=progress,
@@ -53,6 +55,7 @@ def analyze(
             share_by=share_by,
             averaging=averaging,
         )
+    echo(f"Device: {device}")
     summarise(result, out)
 
 

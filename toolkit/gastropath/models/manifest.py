@@ -1,5 +1,6 @@
 """What a model folder says about itself."""
 
+import hashlib
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +11,7 @@ from gastropath.errors import GastropathError
 SHIPPED = Path(__file__).parent / "shipped"
 MANIFEST_FILE = "manifest.json"
 ONNX_FILE = "model.int8.onnx"
+FLOAT_ONNX_FILE = "model.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 
 Task = Literal["glands", "metaplasia", "til", "lesions"]
@@ -19,6 +21,20 @@ class DataSource(BaseModel):
     name: str
     credit: str
     terms: str
+
+
+class Classifier(BaseModel):
+    """A timm network that gives one answer for a square of `field` pixels."""
+
+    backbone: str
+    field: PositiveInt
+
+
+class SlideClassifier(BaseModel):
+    """A logistic regression on the lesion map: for each class its slopes, then its intercept."""
+
+    classes: list[str]
+    weights: list[list[float]]
 
 
 class Manifest(BaseModel):
@@ -51,10 +67,30 @@ class Manifest(BaseModel):
     training_data: list[DataSource] = []
     figures: dict[str, float] = {}
     sha256: dict[str, str] = {}
+    classifier: Classifier | None = None
+    slide_classifier: SlideClassifier | None = None
+    merged: dict[str, str] | None = None
+    """The class that each label was given in training."""
+    patients: list[str] | None = None
+    """Checksums of the case numbers that a laboratory trained it on."""
+
+    @property
+    def onnx_file(self) -> str:
+        return FLOAT_ONNX_FILE if self.classifier else ONNX_FILE
 
     def save(self, folder: Path) -> None:
-        text = self.model_dump_json(indent=2) + "\n"
+        text = self.model_dump_json(indent=2, exclude_none=True) + "\n"
         (folder / MANIFEST_FILE).write_text(text, encoding="utf-8")
+
+
+def checked_bytes(folder: Path, manifest: Manifest, name: str) -> bytes:
+    path = folder / name
+    content = path.read_bytes() if path.is_file() else b""
+    if hashlib.sha256(content).hexdigest() != manifest.sha256.get(name):
+        raise GastropathError(
+            f"{path} is missing or does not match its manifest. Install the model again."
+        )
+    return content
 
 
 def read_manifest(folder: Path) -> Manifest:

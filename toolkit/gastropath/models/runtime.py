@@ -1,15 +1,18 @@
 """Running a model folder's int8 network. The only module that loads ONNX Runtime."""
 
-import hashlib
 import os
 from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gastropath.errors import GastropathError
-from gastropath.models.manifest import ONNX_FILE, read_manifest
+from gastropath.models.manifest import checked_bytes, read_manifest
+from gastropath.models.sliding import slide_over
 from gastropath.slides import Pixels
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read once, as the library loads
@@ -18,27 +21,45 @@ import onnxruntime
 
 Predict = Callable[[Pixels], NDArray[np.float32]]
 """Gives probabilities as classes, rows and columns. It uses one core, and is safe in threads."""
+Device = Literal["cpu", "cuda", "mps"]
+
+
+def _check_device(device: str) -> None:
+    if device not in get_args(Device):
+        raise GastropathError(f"There is no device “{device}”. Use cpu, cuda or mps.")
+    if not (find_spec("torch") and find_spec("timm")):
+        raise GastropathError(f"The device {device} needs torch. Install the `train` extra.")
+    from gastropath.models import gpu
+
+    gpu.find_device(device)
 
 
 class Model:
     """A model folder."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, device: Device = "cpu") -> None:
+        self.folder, self.device = folder, device
         self.manifest = read_manifest(folder)
+        if device != "cpu":
+            _check_device(device)
 
     @property
     def version(self) -> str:
-        return f"{self.manifest.version} ({self.manifest.sha256.get(ONNX_FILE, '')[:8]})"
+        checksum = self.manifest.sha256.get(self.manifest.onnx_file, "")[:8]
+        where = "" if self.device == "cpu" else f" on {self.device}"
+        return f"{self.manifest.version} ({checksum}){where}"
 
     def load(self) -> Predict:
         """The network as a function. Its working memory is freed once the function is dropped."""
-        path = self.folder / ONNX_FILE
-        network = path.read_bytes() if path.is_file() else b""
-        if hashlib.sha256(network).hexdigest() != self.manifest.sha256.get(ONNX_FILE):
-            raise GastropathError(
-                f"{path} is missing or does not match its manifest. Install the model again."
-            )
+        predict, tiles = self._network(), self.manifest.classifier
+        return partial(slide_over, predict, tiles.field, self.manifest.stride) if tiles else predict
+
+    def _network(self) -> Predict:
+        if self.device != "cpu":
+            from gastropath.models import gpu
+
+            return gpu.load(self.folder, self.manifest, self.device)
+        network = checked_bytes(self.folder, self.manifest, self.manifest.onnx_file)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # tiles vary in size

@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from gastropath.models import runtime  # noqa: F401  (turns ONNX Runtime's telemetry off)
-from gastropath.models.manifest import ONNX_FILE, WEIGHTS_FILE
+from gastropath.models.manifest import WEIGHTS_FILE
 from gastropath.training.fields import Sampler
 from gastropath.training.loop import Recipe
 
@@ -24,7 +24,7 @@ from onnxruntime import quantization
 _CALIBRATION_BATCHES = 12
 
 
-class _Probabilities(nn.Module):
+class Probabilities(nn.Module):
     def __init__(self, network: nn.Module, exclusive: bool) -> None:
         super().__init__()
         self.network, self.exclusive = network, exclusive
@@ -32,6 +32,12 @@ class _Probabilities(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         logits: Tensor = self.network(x)
         return logits.softmax(1) if self.exclusive else logits.sigmoid()
+
+
+class _FromBytes(nn.Sequential):
+    def forward(self, input: Tensor) -> Tensor:
+        probabilities: Tensor = self[0](input.permute(0, 3, 1, 2).float() / 255)
+        return probabilities
 
 
 class _Calibration:
@@ -52,30 +58,39 @@ def export(recipe: Recipe, network: nn.Module, sampler: Sampler, folder: Path) -
     save_file(weights, folder / WEIGHTS_FILE)
     stride = recipe.manifest.stride
     batches = (sampler.batch(8, stride)[0] for _ in range(_CALIBRATION_BATCHES))
-    quantised = _quantise(_Probabilities(network, recipe.exclusive).eval(), batches)
-    onnx.save(_taking_bytes(quantised), folder / ONNX_FILE)
+    whole, file = Probabilities(network, recipe.exclusive).eval(), recipe.manifest.onnx_file
+    if tiles := recipe.manifest.classifier:  # float32, as it was not designed for int8
+        field = torch.zeros(1, tiles.field, tiles.field, 3, dtype=torch.uint8)
+        _trace(_FromBytes(whole).eval(), field, folder / file, "rgb", {})
+    else:
+        onnx.save(_taking_bytes(_quantise(whole, batches)), folder / file)
     checksums = {
         name: hashlib.sha256((folder / name).read_bytes()).hexdigest()
-        for name in (ONNX_FILE, WEIGHTS_FILE)
+        for name in (file, WEIGHTS_FILE)
     }
     recipe.manifest.model_copy(update={"sha256": checksums}).save(folder)
 
 
-def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
-    """Weights keep to 7 bits: 8 can overflow on processors without VNNI instructions."""
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        plain, prepared, int8 = (Path(folder, f"{name}.onnx") for name in ("a", "b", "c"))
+def _trace(network: nn.Module, like: Tensor, file: Path, name: str, free: dict[int, str]) -> None:
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network,
-            (torch.zeros(1, 3, 64, 64),),
-            plain,
-            input_names=["scaled"],
+            (like,),
+            file,
+            input_names=[name],
             output_names=["probabilities"],
-            dynamic_axes={"scaled": {0: "batch", 2: "rows", 3: "columns"}},
+            dynamic_axes={name: free},
             opset_version=17,
             dynamo=False,
         )
+
+
+def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
+    """Weights keep to 7 bits: 8 can overflow on processors without VNNI instructions."""
+    with tempfile.TemporaryDirectory() as folder:
+        plain, prepared, int8 = (Path(folder, f"{name}.onnx") for name in ("a", "b", "c"))
+        free = {0: "batch", 2: "rows", 3: "columns"}
+        _trace(network, torch.zeros(1, 3, 64, 64), plain, "scaled", free)
         quantization.quant_pre_process(plain, prepared, skip_symbolic_shape=True)
         quantization.quantize_static(
             prepared,

@@ -39,12 +39,22 @@ class Recipe:
         return Sampler(pools, self.side, self.zoom, np.random.default_rng(seed))
 
 
-def fit(recipe: Recipe, network: nn.Module, pools: Sequence[Pool], checkpoint: Path) -> None:
-    """Train `network` in place. A run that was stopped goes on from `checkpoint`."""
+def fit(
+    recipe: Recipe,
+    network: nn.Module,
+    pools: Sequence[Pool],
+    checkpoint: Path | None,
+    watch: Callable[[int], bool | None] = lambda step: None,
+) -> None:
+    """Train `network` in place, on its device. A run that was stopped goes on from `checkpoint`.
+
+    `watch` is told of each step, and ends the run by answering True.
+    """
+    device = next(network.parameters()).device
     network.to(memory_format=torch.channels_last).train()
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
     done = 0
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, weights_only=True)
         network.load_state_dict(state["network"])
         optimiser.load_state_dict(state["optimiser"])
@@ -54,7 +64,8 @@ def fit(recipe: Recipe, network: nn.Module, pools: Sequence[Pool], checkpoint: P
     for step in range(done + 1, recipe.steps + 1):
         rate = min(step / _WARM_UP_STEPS, (1 + math.cos(math.pi * step / recipe.steps)) / 2)
         optimiser.param_groups[0]["lr"] = recipe.learning_rate * rate
-        pixels, targets, weights = sampler.batch(recipe.batch, recipe.manifest.stride)
+        batch = sampler.batch(recipe.batch, recipe.manifest.stride)
+        pixels, targets, weights = (part.to(device) for part in batch)
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
             logits = network(pixels)
         loss = recipe.loss(logits.float(), targets, weights)
@@ -63,10 +74,12 @@ def fit(recipe: Recipe, network: nn.Module, pools: Sequence[Pool], checkpoint: P
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step()
         losses.append(loss.item())
-        if step % _CHECKPOINT_EVERY == 0 or step == recipe.steps:
+        if checkpoint and (step % _CHECKPOINT_EVERY == 0 or step == recipe.steps):
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
             torch.save(state | {"step": step}, partial := checkpoint.with_suffix(".partial"))
             partial.replace(checkpoint)
             print(f"step {step} of {recipe.steps}: loss {np.mean(losses):.4f}", flush=True)
             losses.clear()
+        if watch(step):
+            break
     network.eval()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gastropath.analysis.pipeline import Plan, find_objects
+from gastropath.models.runtime import Device
 from gastropath.objects.files import placed, read_objects
 from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
@@ -23,6 +24,7 @@ def analyze(
     mpp: float | None = None,
     only: str | Iterable[str] | None = None,
     models: Iterable[Path | str] = (),
+    device: Device = "cpu",
     fit: Path | str | None = None,
     paper: Paper = "A4",
     progress: Progress = quiet,
@@ -33,7 +35,7 @@ def analyze(
     `annotations` may hold earlier findings; what a pathologist did to them is kept. `facts` are
     the fields of `CaseFacts`, such as `case` and `age`. `fit` is a file saved by `survival`.
     """
-    given, plan = CaseFacts.checked(**facts), Plan.of(only, models)
+    given, plan = CaseFacts.checked(**facts), Plan.of(only, models, device)
     fitted = read_fit(fit)
     objects = []
     if annotations is not None:

@@ -1,9 +1,11 @@
 """Analyse: run the models on the open image, and print its case."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
 from gastropath.analysis.pipeline import Plan, find_objects
 from gastropath.errors import GastropathError
+from gastropath.models.runtime import Device
 from gastropath.objects.vocabulary import LYMPHOCYTE, OTHER_NUCLEUS
 from gastropath.qupath.entries import facts_of
 from gastropath.qupath.forms import arguments, options
@@ -15,12 +17,14 @@ from gastropath.workflow.cases import case_slide
 from gastropath.workflow.fits import read_fit
 from gastropath.workflow.issuing import issue
 
-_KEYS = ("only", "model", "biopsy", *printing.OPTIONS)
+_KEYS = ("only", "model", "device", "biopsy", *printing.OPTIONS)
 
 
 def run(session: Session) -> None:
     given, repeated = options(session.args, _KEYS), arguments(session.args, _KEYS)
-    plan, paper = Plan.of(given.get("only"), repeated.get("model", [])), printing.paper_of(given)
+    device = cast(Device, given.get("device", "cpu"))
+    plan = Plan.of(given.get("only"), repeated.get("model", []), device)
+    paper = printing.paper_of(given)
     image, folder = session.current, printing.case_folder(session, given)
     facts = facts_of(session.case_entries) if session.project else None
     fit = read_fit(given.get("fit"))

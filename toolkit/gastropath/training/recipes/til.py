@@ -12,7 +12,7 @@ from gastropath.training.fields import Field, Pool, everywhere, spots
 from gastropath.training.loop import Recipe
 from gastropath.training.networks import UNet, convolution, stage
 
-_SPOT_SIGMA = 2.6
+SPOT_SIGMA = 2.6
 
 
 def network(pretrained: bool = False, inputs: int = 3, outputs: int = 2) -> nn.Module:
@@ -24,7 +24,7 @@ def network(pretrained: bool = False, inputs: int = 3, outputs: int = 2) -> nn.M
 def _field(source: public_sets.NucleusField) -> Field:
     shape = source.pixels.shape
     layers = [
-        spots(shape, at, _SPOT_SIGMA) for at in (source.points, source.points[source.lymphocyte])
+        spots(shape, at, SPOT_SIGMA) for at in (source.points, source.points[source.lymphocyte])
     ]
     return Field(source.pixels, np.dstack(layers), everywhere(source.pixels))
 

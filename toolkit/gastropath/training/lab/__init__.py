@@ -1,0 +1,1 @@
+"""A laboratory's own models: `train` and `evaluate`."""
