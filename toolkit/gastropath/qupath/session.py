@@ -63,6 +63,9 @@ class Session(ExitStack):
         """Every image of the open image's case, in the project's order."""
         return [self._image(entry) for entry in self.case_entries] or [self.current]
 
+    def project_images(self) -> list["OpenImage"]:
+        return [self._image(entry) for entry in self.entries]
+
     def _image(self, entry: Entry) -> "OpenImage":
         if entry == self.current.entry:
             return self.current

@@ -1,0 +1,175 @@
+"""A tile classifier on a timm backbone: the head first, then the deepest fifth of the layers."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gastropath.errors import GastropathError
+from gastropath.models.manifest import Manifest
+from gastropath.progress import Progress
+from gastropath.slides import Pixels, Slide, Window
+from gastropath.training.export import export
+from gastropath.training.fields import Field, Pool, everywhere
+from gastropath.training.lab.examples import Example, tally
+from gastropath.training.lab.labels import Labels, joined
+from gastropath.training.lab.loading import Backbone, Steady
+from gastropath.training.lab.places import some, squares
+from gastropath.training.lab.splitting import Examples, split
+from gastropath.training.loop import Recipe, fit
+
+STEPS = 600
+_BATCH = 16
+_PHASES = (("Training the head", 0.0, 1 / 3, 3e-3), ("Training deep layers", 0.2, 2 / 3, 3e-4))
+"""With the share of the layers that learn, the share of the steps, and the learning rate."""
+_CHECKS = 10
+_PATIENCE = 3
+_MOST_FIELDS = 1000
+_MOST_PARAMETERS = 500_000_000
+_LEAST_COVER = {"metaplasia": 0.1, "lesions": 0.6}
+_MOST_OTHERS = 0.2
+
+
+def _loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    return functional.cross_entropy(logits, targets)
+
+
+def classify(
+    manifest: Manifest,
+    examples: Examples,
+    steps: int | None,
+    device: torch.device,
+    folder: Path,
+    progress: Progress,
+) -> None:
+    assert manifest.classifier
+    side = manifest.classifier.field
+    training, validation = (_pools(part, manifest, side) for part in split(examples))
+    if len(training) < len(manifest.classes) or not validation:
+        raise GastropathError(
+            f"Some classes fill no field of {side * manifest.mpp:g} µm. Label larger areas, or "
+            "choose a smaller --field or --scale."
+        )
+    network = _backbone(manifest.classifier.backbone, len(manifest.classes), side).to(device)
+    whole = manifest.model_copy(update={"stride": side})
+    recipe = Recipe(whole, lambda _: network, lambda _: training, _loss, 0, _BATCH, side, 1.15, 0)
+    sampler = recipe.sampler(validation, seed=0)
+    best = _Best(network, [sampler.batch(_BATCH, side) for _ in range(8)], device)
+    for stage, depth, share, rate in _PHASES:
+        phase = replace(recipe, steps=math.ceil((steps or STEPS) * share), learning_rate=rate)
+        _thaw(network, depth)
+        watch = partial(best.watch, partial(progress, stage), phase.steps)
+        fit(phase, Steady(network), training, None, watch)
+        best.restore()
+    export(replace(recipe, manifest=manifest, exclusive=True), network.cpu(), sampler, folder)
+
+
+def _backbone(name: str, classes: int, side: int) -> Backbone:
+    try:
+        network = Backbone(name, classes, side, pretrained=True).eval()
+        network(torch.zeros(1, 3, side, side))
+    except Exception as error:  # timm and its hub raise many kinds
+        raise GastropathError(
+            f"The backbone “{name}” cannot be used ({str(error).partition(chr(10))[0]}). Check "
+            "its name in timm, --field, and that its weights can be downloaded."
+        ) from error
+    if sum(weights.numel() for weights in network.parameters()) > _MOST_PARAMETERS:
+        raise GastropathError(f"“{name}” is too large for one ONNX file. Choose a smaller one.")
+    return network
+
+
+def _thaw(network: Backbone, share: float) -> None:
+    layers = [m for m in network.body.modules() if list(m.parameters(recurse=False))]
+    network.requires_grad_(False)
+    for layer in layers[len(layers) - round(share * len(layers)) :]:
+        for weights in layer.parameters(recurse=False):
+            weights.requires_grad_()
+    network.body.get_classifier().requires_grad_()
+
+
+class _Best:
+    """Early stopping: keeps the weights with the least loss on the validation patients."""
+
+    def __init__(
+        self, network: nn.Module, batches: list[tuple[Tensor, Tensor, Tensor]], device: torch.device
+    ) -> None:
+        self.network, self.batches = network, [[t.to(device) for t in batch] for batch in batches]
+        self.loss, self.waited, self.state = math.inf, 0, copy.deepcopy(network.state_dict())
+
+    def watch(self, report: Callable[[float], None], steps: int, step: int) -> bool:
+        report(step / steps)
+        if step % max(steps // _CHECKS, 10) and step < steps:
+            return False
+        self.network.eval()
+        with torch.no_grad():
+            loss = sum(_loss(self.network(x), y, w).item() for x, y, w in self.batches)
+        self.network.train()
+        self.waited += 1
+        if loss < self.loss:
+            self.loss, self.waited, self.state = loss, 0, copy.deepcopy(self.network.state_dict())
+        return self.waited >= _PATIENCE
+
+    def restore(self) -> None:
+        self.network.load_state_dict(self.state)
+        self.waited = 0
+
+
+@dataclass(frozen=True)
+class _OneClass(Sequence[Field]):
+    """Tiles stay on disk until they are drawn, since a set can be larger than memory."""
+
+    pictures: list[Pixels | Example]
+    target: Pixels
+    mpp: float
+
+    def __len__(self) -> int:
+        return len(self.pictures)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(pixels := self.pictures[index], Example):
+            with pixels.material.source.open() as tile:
+                scale = self.mpp / tile.mpp
+                width, height = (max(int(n / scale), 1) for n in (tile.width, tile.height))
+                pixels = tile.read(Window(0, 0, width, height, scale))
+        return Field(pixels, np.tile(self.target, (*pixels.shape[:2], 1)), everywhere(pixels))
+
+
+def _pools(examples: Examples, manifest: Manifest, side: int) -> list[Pool]:
+    """Equal shares weight each class by the inverse of its frequency."""
+    pictures: dict[str, list[Pixels | Example]] = {label: [] for label in tally(examples)}
+    most = max(_MOST_FIELDS // len(examples), 8)
+    for example in examples:
+        if example.material.tile:
+            pictures[next(iter(example.labels.counts))].append(example)
+            continue
+        with example.material.source.open() as slide:
+            for label in example.labels.regions:
+                windows = list(_windows(slide, example.labels, label, manifest, side))
+                pictures[label] += map(slide.read, some(windows, most))
+    targets = dict(zip(manifest.classes, np.eye(len(manifest.classes), dtype="u1"), strict=True))
+    return [
+        Pool(1, _OneClass(own, targets[label] * np.uint8(255), manifest.mpp))
+        for label, own in pictures.items()
+        if own
+    ]
+
+
+def _windows(
+    slide: Slide, labels: Labels, label: str, manifest: Manifest, side: int
+) -> Iterator[Window]:
+    """Fields that show enough of one label, and next to nothing of another or of unsure glands."""
+    scale, region = manifest.mpp / slide.mpp, labels.regions[label]
+    others = joined([labels.unsure, *(r for key, r in labels.regions.items() if key != label)])
+    for square in some(squares(region, side * scale, side * scale / 2), 4 * _MOST_FIELDS):
+        own = square.intersection(region).area
+        enough = own >= _LEAST_COVER[manifest.task] * square.area
+        if enough and square.intersection(others).area <= _MOST_OTHERS * own:
+            yield replace(Window.around(square, scale), width=side, height=side)

@@ -1,0 +1,11 @@
+"""What the package offers of training, once the libraries for it are known to be there."""
+
+from gastropath.cohort.extra import require_extra
+
+require_extra("train` or `evaluate", "train")
+
+from gastropath.training.lab.evaluating import evaluate, evaluate_reference  # noqa: E402
+from gastropath.training.lab.sources import Reading  # noqa: E402
+from gastropath.training.lab.training import Method, train  # noqa: E402
+
+__all__ = ["Method", "Reading", "evaluate", "evaluate_reference", "train"]

@@ -1,0 +1,160 @@
+"""Labelled slides and tiles for one task, each with its patient."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from gastropath.analysis.outlining import check_on_slide
+from gastropath.errors import GastropathError
+from gastropath.objects import PathObject
+from gastropath.objects.files import placed, read_objects
+from gastropath.objects.lesions import lesion_named
+from gastropath.progress import Progress
+from gastropath.scoring.case import Case, CaseSlide
+from gastropath.scoring.sign_off import review_of
+from gastropath.sheets import fold
+from gastropath.slides import Slide
+from gastropath.training.lab.labels import IM, NOT_IM, Labels, Reviewed
+from gastropath.training.lab.material import Material
+from gastropath.training.lab.sources import Reading, materials
+from gastropath.workflow.cases import group_by_case
+
+Subject = Literal["glands", "metaplasia", "til", "lesions", "slides"]
+Sources = Path | str | Sequence[Path | str | Material]
+
+
+def spelt(label: str) -> str:
+    """A lesion's plain names become its code."""
+    return lesion.code if (lesion := lesion_named(label)) else label.strip()
+
+
+@dataclass(frozen=True)
+class Goal:
+    subject: Subject
+    merged: Mapping[str, str] = field(default_factory=dict)
+    """The class of each label. Where any is given, other labels are left out."""
+
+    def class_of(self, label: str) -> str | None:
+        if self.merged:
+            found = {fold(key): name for key, name in self.merged.items()}.get(fold(spelt(label)))
+        else:
+            found = label.strip() if self.subject == "slides" else spelt(label)
+        return NOT_IM if found and found != IM and self.subject == "metaplasia" else found
+
+
+@dataclass(frozen=True)
+class Example:
+    material: Material
+    patient: str
+    fingerprint: str
+    """Equal for copies of one picture."""
+    mpp: float
+    labels: Labels
+
+
+def check_fine_enough(examples: Iterable[Example], coarsest_mpp: float) -> None:
+    for example in (e for e in examples if e.mpp > coarsest_mpp):
+        raise GastropathError(
+            f"{example.material.name} has pixels of {example.mpp:.2f} µm, too coarse for a model "
+            f"that needs {coarsest_mpp:g}. Use a finer scan."
+        )
+
+
+def tally(examples: Iterable[Example]) -> Counter[str]:
+    return sum((Counter(example.labels.counts) for example in examples), Counter())
+
+
+def read_examples(
+    sources: Sources, goal: Goal, reading: Reading, progress: Progress
+) -> tuple[list[Example], list[str]]:
+    """Those with labels, and the names of the others."""
+    given = [sources] if isinstance(sources, Path | str) else sources
+    listed = [material for source in given for material in materials(source, reading)]
+    used = [m for m in listed if (m.label if goal.subject == "slides" else m.objects or m.tile)]
+    slides = [_objects(material) for material in used]
+    patients = [
+        m.patient or Case.of([slide]).facts.case for m, slide in zip(used, slides, strict=True)
+    ]
+    examples = []
+    for case in group_by_case((patient, n) for n, patient in enumerate(patients)):
+        signed = _signed([slides[n] for n in case])
+        for n in case:
+            with used[n].source.open() as slide:
+                labels = _labels(used[n], slide, slides[n].objects, goal, signed, reading.complete)
+                if any(labels.counts.values()):
+                    examples.append(_example(used[n], patients[case[0]], slide, labels, reading))
+            progress("Reading labels", len(examples) / len(used))
+    if not examples:
+        raise GastropathError(
+            f"No labels for {goal.subject} were found in {len(listed)} slides or tiles. Draw, "
+            "reclassify or accept objects, or sign cases off, and save. Slides need a `label`."
+        )
+    taken = {id(example.material) for example in examples}
+    return examples, [material.name for material in listed if id(material) not in taken]
+
+
+def _objects(material: Material) -> CaseSlide:
+    if not material.objects:
+        return CaseSlide(material.name, 1, [])
+    with material.source.open() as slide:
+        given = material.objects
+        objects = (
+            placed(read_objects(given), given, slide.origin) if isinstance(given, Path) else given
+        )
+        check_on_slide(list(objects), slide)
+        return CaseSlide(material.name, slide.mpp, list(objects))
+
+
+def _signed(slides: list[CaseSlide]) -> set[int]:
+    """The ids of one patient's slides whose case is signed off and unchanged since."""
+    cases = group_by_case((Case.of([slide]).facts.case, slide) for slide in slides)
+    return {id(s.objects) for c in cases if review_of(Case.of(c)).status == "signed" for s in c}
+
+
+def _labels(
+    material: Material,
+    slide: Slide,
+    objects: list[PathObject],
+    goal: Goal,
+    signed: set[int],
+    complete: bool,
+) -> Labels:
+    if material.tile and goal.subject in ("glands", "til"):
+        raise GastropathError(
+            f"Class folders cannot teach or test the {goal.subject} step. Give annotated slides."
+        )
+    if material.tile or goal.subject == "slides":
+        whole = {material.label: [slide.outline]}
+        return _renamed(Labels(whole, {material.label: 1}, slide.outline), goal)
+    reviewed = Reviewed(slide, objects, id(objects) in signed, complete)
+    if goal.subject == "lesions":
+        return _renamed(reviewed.lesions(goal.merged), goal)
+    steps = {"glands": reviewed.glands, "metaplasia": reviewed.metaplasia, "til": reviewed.til}
+    return steps[goal.subject]()
+
+
+def _renamed(labels: Labels, goal: Goal) -> Labels:
+    classes = {label: name for label in labels.shapes if (name := goal.class_of(label))}
+    parts = {name: [old for old in classes if classes[old] == name] for name in classes.values()}
+    return replace(
+        labels,
+        shapes={k: [s for label in old for s in labels.shapes[label]] for k, old in parts.items()},
+        counts={k: sum(labels.counts[label] for label in old) for k, old in parts.items()},
+    )
+
+
+def _example(
+    material: Material, patient: str, slide: Slide, labels: Labels, reading: Reading
+) -> Example:
+    if not patient and not reading.independent:
+        raise GastropathError(
+            f"The patient of {material.name} is not known, so it could land on both sides of the "
+            "split. Give a case number or --patient-pattern, or state with --independent that "
+            "no two are from one patient."
+        )
+    thumbnail = slide.read(slide.whole(max(slide.width, slide.height) * slide.mpp / 128))
+    fingerprint = hashlib.sha256(thumbnail.tobytes()).hexdigest()[:16]
+    return Example(material, patient or fingerprint, fingerprint, slide.mpp, labels)
