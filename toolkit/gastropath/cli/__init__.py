@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gastropath.cli import cases, cohort, qupath
+from gastropath.cli import cases, cohort, laboratory, qupath, training
 from gastropath.errors import GastropathError
 from gastropath.version import __version__
 
@@ -17,8 +17,12 @@ app = typer.Typer(
 )
 for command in (cases.demo, cases.analyze, cases.report, cohort.agreement, cohort.survival):
     app.command()(command)
-for command in (qupath.project, qupath.install, qupath.doctor, qupath.export):
+for command in (laboratory.batch, laboratory.audit):
     app.command()(command)
+for qupath_command in (qupath.project, qupath.install, qupath.doctor, qupath.export):
+    app.command()(qupath_command)
+app.command()(training.train)
+app.command()(training.evaluate)
 
 
 def _print_version(wanted: bool) -> None:
