@@ -17,8 +17,8 @@ app = typer.Typer(
 )
 for command in (cases.demo, cases.analyze, cases.report, cohort.agreement, cohort.survival):
     app.command()(command)
-for command in (laboratory.batch, laboratory.audit):
-    app.command()(command)
+app.command()(laboratory.batch)
+app.command()(laboratory.audit)
 for qupath_command in (qupath.project, qupath.install, qupath.doctor, qupath.export):
     app.command()(qupath_command)
 app.command()(training.train)
