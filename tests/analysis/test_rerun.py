@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 import pytest
-from builders import area, cells, gland, suspected
 
+from builders import area, cells, gland, suspected
 from gastropath.analysis.pipeline import STEPS
 from gastropath.analysis.rerun import merge
 from gastropath.objects.biopsies import fragments_of

@@ -118,6 +118,11 @@ def test_bad_files_name_the_cause(read, document, cause):
         read(document)
 
 
+def test_a_small_file_that_unpacks_to_gigabytes_is_refused(read):
+    with pytest.raises(GastropathError, match="over 500 MB"):
+        read(gzip.compress(b" " * 10**7) * 900, "objects.geojson.gz")
+
+
 def test_the_writer_keeps_to_what_every_qupath_takes():
     lines = shapely.MultiLineString([[(0, 0), (1, 1)], [(2, 2), (3, 4)]])
     item = PathObject(lines, "annotation", "two\nlines", "", {"a": float("nan"), "b": 1})

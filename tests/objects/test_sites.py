@@ -1,6 +1,6 @@
 import pytest
-from builders import area
 
+from builders import area
 from gastropath.objects.biopsies import fragments_of
 from gastropath.objects.lesions import lesion_named
 from gastropath.objects.sites import read_site

@@ -2,8 +2,8 @@ import io
 
 import pypdf
 import pytest
-from builders import area, biopsy, case_of, result_of, suspected, sydney
 
+from builders import area, biopsy, case_of, result_of, suspected, sydney
 from gastropath.printing.render import to_html, to_pdf
 from gastropath.printing.wording import diagnosis_text, share
 from gastropath.scoring.assess import assess

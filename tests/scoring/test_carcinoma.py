@@ -1,8 +1,8 @@
 import pytest
-from builders import area, biopsy, cells, flags, found, result_of, suspected
 from hypothesis import given
 from hypothesis import strategies as st
 
+from builders import area, biopsy, cells, flags, found, result_of, suspected
 from gastropath.objects.lesions import LESIONS
 from gastropath.scoring.rules import carcinoma as rules
 

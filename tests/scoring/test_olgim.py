@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 import shapely.affinity
-from builders import area, biopsy, case_of, flags, found, gland, result_of, suspected, sydney
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from builders import area, biopsy, case_of, flags, found, gland, result_of, suspected, sydney
 from gastropath import GastropathError
 from gastropath.scoring.assess import assess
 from gastropath.scoring.rules import olgim

@@ -1,6 +1,6 @@
 import pytest
-from builders import area, biopsy, result_of
 
+from builders import area, biopsy, result_of
 from gastropath import GastropathError
 from gastropath.scoring.rules import prognostic_index as index
 

@@ -2,8 +2,8 @@ import json
 from dataclasses import replace
 
 import pytest
-from builders import area, biopsy, case_of, cells, found, result_of
 
+from builders import area, biopsy, case_of, cells, found, result_of
 from gastropath import GastropathError
 from gastropath.objects.geojson import from_geojson, to_geojson
 from gastropath.scoring.assess import assess

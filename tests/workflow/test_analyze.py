@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 import pytest
 import shapely
-from builders import area
 from PIL import Image
 
 import gastropath
+from builders import area
 from gastropath import GastropathError
 from gastropath.analysis.pipeline import Plan, find_objects
 from gastropath.models.manifest import ONNX_FILE, SHIPPED

@@ -1,12 +1,14 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import jsonschema
 import pytest
-from builders import sydney
 
+from builders import sydney
 from gastropath.objects.geojson import to_geojson
 from gastropath.resources import bundled
 from gastropath.scoring.result import Result
@@ -35,6 +37,17 @@ def test_report_writes_a_result_that_fits_the_published_schema(folder):
     result = json.loads((folder / "out" / "result.json").read_bytes())
     jsonschema.validate(result, SCHEMA)
     assert (result["format"], result["olgim"]["stage"]) == (1, "IV")
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_a_run_makes_no_network_call_even_from_native_libraries(tmp_path):
+    environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
+    trace = ["strace", "--seccomp-bpf", "-f", "-e", "trace=network", "-o", "calls"]
+    analyze = [sys.executable, "-m", "gastropath", "analyze", SLIDE, "--out", "out"]
+    subprocess.run([*trace, *analyze], cwd=tmp_path, env=environment, check=True)
+    calls = (tmp_path / "calls").read_text()
+    assert "exited with 0" in calls
+    assert "AF_INET" not in calls
 
 
 def test_the_published_schema_is_current():

@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from builders import biopsy
 
 import gastropath
+from builders import biopsy
 from gastropath import GastropathError
 from gastropath.objects.geojson import to_geojson
 from gastropath.workflow.folder import publish

@@ -118,8 +118,7 @@ def _suspected(lesion_map: LesionMap, mpp: float) -> Iterator[PathObject]:
     likely = lesion_map.tissue & ~lesion_map.artefact & (chance > settings["neoplastic"])
     lead = lesion_map.of("carcinoma") - lesion_map.of("dysplasia")
     for area in _patches(likely):
-        if chance[area].max() < settings["confident"]:
-            continue
+        weak = chance[area].max() < settings["confident"]
         invasive = cv2.GaussianBlur(lead * area, (0, 0), _KIND_SMOOTHING_SQUARES) > 0
         for group, mask in (("carcinoma", area & invasive), ("dysplasia", area & ~invasive)):
             for patch in _patches(mask):
@@ -127,7 +126,7 @@ def _suspected(lesion_map: LesionMap, mpp: float) -> Iterator[PathObject]:
                 measurements = {
                     names.MODEL_CALL: 1.0,
                     names.PROBABILITY: round(float(chance[patch].mean()), 3),
-                    names.ISOLATED: float(shape.area * mpp**2 < settings["isolated_um2"]),
+                    names.ISOLATED: float(weak or shape.area * mpp**2 < settings["isolated_um2"]),
                 }
                 classification = _classification(lesion_map, patch, group)
                 yield PathObject(shape, "detection", classification, "", measurements)
@@ -139,5 +138,6 @@ def _classification(lesion_map: LesionMap, patch: Mask, group: str) -> str:
     likeliest = classes[means.argmax()]
     if group == "dysplasia":
         return f"{names.SUSPECTED_DYSPLASIA}: {likeliest}"
-    sure = means.sum() > settings["confident"] and means.max() > settings["subtype"] * means.sum()
+    needed = settings.get(f"subtype {likeliest}", settings["subtype"])
+    sure = means.sum() > settings["confident"] and means.max() > needed * means.sum()
     return names.SUSPECTED_CARCINOMA + (f": {likeliest}" if sure and likeliest != UNTYPED else "")

@@ -1,6 +1,7 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -15,14 +16,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (cases.demo, cases.analyze, cases.report, cohort.agreement, cohort.survival):
+_COMMANDS: list[Callable[..., None]] = [
+    *(cases.demo, cases.analyze, cases.report),
+    *(qupath.install, qupath.doctor, qupath.project, qupath.export),
+    *(laboratory.batch, laboratory.audit, cohort.agreement, cohort.survival),
+    *(training.train, training.evaluate),
+]
+for command in _COMMANDS:
     app.command()(command)
-app.command()(laboratory.batch)
-app.command()(laboratory.audit)
-for qupath_command in (qupath.project, qupath.install, qupath.doctor, qupath.export):
-    app.command()(qupath_command)
-app.command()(training.train)
-app.command()(training.evaluate)
 
 
 def _print_version(wanted: bool) -> None:

@@ -16,6 +16,9 @@ from gastropath.objects.model import PathObject
 from gastropath.objects.vocabulary import CELL_ROLES, role_of
 from gastropath.objects.w3c import from_w3c, is_w3c
 
+_MOST_MEGABYTES = 500
+"""A hundred times the objects of a usual case."""
+
 
 def read_objects(path: Path | str) -> list[PathObject]:
     """The objects in a file of GeoJSON, W3C annotations or ASAP XML, which may be gzipped.
@@ -24,12 +27,15 @@ def read_objects(path: Path | str) -> list[PathObject]:
     """
     path = Path(path)
     try:
-        content = path.read_bytes()
-        if path.suffix.lower() == ".gz":
-            content = gzip.decompress(content)
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content = file.read(_MOST_MEGABYTES * 10**6 + 1)
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise GastropathError(f"{path} cannot be read: {reason}.") from error
+    if len(content) > _MOST_MEGABYTES * 10**6:
+        raise GastropathError(
+            f"{path.name} holds over {_MOST_MEGABYTES} MB. Export it without other programs' cells."
+        )
     if _is_asap(path):
         return usable(from_asap(content, path.name), path.name)
     try:

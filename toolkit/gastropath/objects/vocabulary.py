@@ -19,6 +19,8 @@ SUSPECTED_CARCINOMA = "Suspected: Carcinoma"
 REJECTED = "Rejected"
 BIOPSY = "Biopsy"
 IGNORE = "Ignore*"
+CHECKED = "Checked"
+"""An area in which all is right as it stands, for training."""
 
 MODEL_CALL = "Model call"
 """On all that a model made. On glands: 1 metaplastic, 0 not, or `NOT_ASSESSED`. Else 1."""
@@ -31,7 +33,7 @@ DOUBT = "Doubt"
 """From 0 to 1: how near a gland's goblet cells lie to the threshold for metaplasia."""
 PROBABILITY = "Probability"
 ISOLATED = "Isolated"
-"""1 on a suspected area too small to change the suggested code."""
+"""1 on a suspected area too small or too weak to change the suggested code."""
 
 COLOURS: dict[str, Colour] = {
     BIOPSY: (90, 90, 90),
@@ -49,6 +51,7 @@ COLOURS: dict[str, Colour] = {
     SUSPECTED_CARCINOMA: (225, 30, 30),
     REJECTED: (150, 150, 150),
     IGNORE: (180, 180, 180),
+    CHECKED: (40, 40, 40),
 } | {code: lesion.colour for code, lesion in LESIONS.items()}
 
 

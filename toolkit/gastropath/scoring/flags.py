@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from gastropath.objects.biopsies import lesion_meant
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.sites import read_site
-from gastropath.objects.vocabulary import BIOPSY, Role, has_class, lesion_of
+from gastropath.objects.vocabulary import BIOPSY, CHECKED, Role, has_class, lesion_of
 from gastropath.scoring.findings import Findings, SlideFindings
 from gastropath.scoring.result import Biopsy, Flag
 from gastropath.scoring.rules.olgim import TRACE_PERCENT
@@ -30,7 +30,7 @@ def suspicion_flags(findings: Findings) -> Iterator[Flag]:
             yield Flag(kind="suspected", text=text)
     if "isolated" in places:
         where = ", ".join(places["isolated"])
-        text = f"Isolated suspicious spots in {where} are too small to change the suggested code."
+        text = f"Suspicious spots in {where} are too small or weak to change the suggested code."
         yield Flag(kind="isolated", text=text)
 
 
@@ -75,7 +75,7 @@ def object_flags(slide: SlideFindings) -> Iterator[Flag]:
     """Objects that count for nothing, or for something other than was perhaps meant."""
     biopsies = {fragment.annotation.id for fragment in slide.slide.fragments}
     unused: Counter[str] = Counter()
-    for item in slide.groups[Role.OTHER]:
+    for item in (item for item in slide.groups[Role.OTHER] if not has_class(item, CHECKED)):
         text = item.classification or item.name
         meant = lesion_meant(item) if item.kind == "annotation" and item.is_area else None
         if meant is not None:

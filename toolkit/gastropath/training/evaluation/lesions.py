@@ -39,6 +39,21 @@ def ebhi_figures(model: Model, data: Path, split: str) -> dict[str, float]:
     }
 
 
+def _subtype_auc(model: Model, data: Path) -> float:
+    """Poorly against moderately differentiated fields of GlaS test A."""
+    grades = public_sets.glas_grades(data)
+    kinds = [model.manifest.classes.index(name) for name in ("Undifferentiated", "Differentiated")]
+    poor, scores = [], []
+    for path, _ in public_sets.glas(data, "testA"):
+        if grades[path.stem] in ("poorly differentiated", "moderately differentiated"):
+            slide = open_slide(path, public_sets.GLAS_MPP)
+            (found,) = lesion_maps(Scan(slide, model), slide.outline)
+            undifferentiated, differentiated = found.probabilities[kinds].mean((1, 2))
+            poor.append(grades[path.stem].startswith("poorly"))
+            scores.append(undifferentiated / max(undifferentiated + differentiated, 1e-6))
+    return float(roc_auc_score(poor, scores))
+
+
 def slide_figures(model: Model, data: Path, name: str) -> dict[str, float]:
     """Percentages of the tissue, and of the model-labelled regions."""
     objects = find_objects(atlas.open_atlas(data, name), [], Plan({"lesions": model}))
@@ -66,6 +81,7 @@ def slide_figures(model: Model, data: Path, name: str) -> dict[str, float]:
 
 def figures(model: Model, data: Path) -> dict[str, float]:
     found = ebhi_figures(model, data, "test")
+    found["GlaS test A undifferentiated AUC"] = _subtype_auc(model, data)
     for name in TEST_SLIDES:
         found |= slide_figures(model, data, name)
     return found

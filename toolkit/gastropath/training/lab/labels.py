@@ -21,8 +21,6 @@ from gastropath.sheets import fold
 from gastropath.slides import Slide
 from gastropath.slides.tissue import find_tissue
 
-CHECKED = "Checked"
-"""The class or name of an annotation in which all is right as it stands."""
 NOT_GLAND, IM, NOT_IM, NEGATIVE = "Not gland", "IM", "Not IM", "Negative"
 SQUARE_UM = 64
 CELL_RADIUS_UM = 3
@@ -59,7 +57,7 @@ def _theirs(item: PathObject) -> bool:
 
 
 def _is_checked(item: PathObject) -> bool:
-    return item.is_area and fold(CHECKED) in (fold(item.classification), fold(item.name))
+    return item.is_area and fold(names.CHECKED) in (fold(item.classification), fold(item.name))
 
 
 class Reviewed:

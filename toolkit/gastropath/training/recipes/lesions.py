@@ -193,6 +193,7 @@ RECIPE = Recipe(
             "neoplastic": 0.6,
             "confident": 0.9,
             "subtype": 0.8,
+            "subtype Mucinous": 1,  # never: it was learnt from one slide, with none to test on
             "isolated_um2": 40_000,
         },
         training_data=[
