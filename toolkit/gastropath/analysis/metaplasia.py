@@ -1,7 +1,12 @@
-"""Which glands are metaplastic: those with enough goblet cells for their size."""
+"""Which glands are metaplastic: those with enough goblet cells for their size, in a patch.
+
+Density counts, so that one stray cell cannot turn a large gland. Metaplasia grows in patches, while
+mimics such as mucous neck cells come in ones and twos, so a gland also has to lie near one that
+is plainly metaplastic.
+"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,23 +36,26 @@ def assess_glands(
     xy, values = scan.points(region, lambda heat: peaks(heat[0], settings["goblet"], reach=2))
     owners, goblets = points_in(shapes, xy)
     weights = np.minimum(values[goblets, 0] / settings["sure_goblet"], 1) ** 2
-    counts = np.bincount(owners, minlength=len(glands))
-    totals = np.bincount(owners, weights, minlength=len(glands))
-    called = [
-        _called(gland, int(count), total / _needed(gland, scan.slide.mpp, settings))
-        for gland, count, total in zip(glands, counts, totals, strict=True)
-    ]
+    counts, totals, sure = (
+        np.bincount(owners, each, minlength=len(glands)) for each in (None, weights, weights == 1)
+    )
+    mpp = scan.slide.mpp
+    by_density = shapely.area(shapes) * mpp**2 / 1e6 * settings["least_per_mm2"]
+    evidence = totals / np.maximum(by_density, settings["least_goblets"])
+    plain = shapes[(evidence >= 1) & (sure >= settings["patch_goblets"])]
+    near = shapely.STRtree(plain).query(shapes, "dwithin", settings["patch_reach_um"] / mpp)[0]
+    in_patch = np.isin(np.arange(len(glands)), near)
+    called = list(map(_called, glands, counts.tolist(), evidence.tolist(), in_patch.tolist()))
     return called + cell_objects(xy[np.unique(goblets)], names.GOBLET_CELL, fragments)
 
 
-def _needed(gland: PathObject, mpp: float, settings: Mapping[str, float]) -> float:
-    """A density and not a count, so that one stray cell cannot turn a large gland."""
-    return max(1, gland.geometry.area * mpp**2 / 1e6 * settings["least_per_mm2"])
-
-
-def _called(gland: PathObject, goblets: int, evidence: float) -> PathObject:
-    metaplastic = evidence >= 1
-    doubt = max(1 - abs(math.log2(evidence)), 0) if evidence else 0
+def _called(gland: PathObject, goblets: int, evidence: float, in_patch: bool) -> PathObject:
+    """`evidence` is 1 where a gland has just enough goblet cells."""
+    metaplastic = in_patch and evidence >= 1
+    if in_patch:
+        doubt = max(1 - abs(math.log2(evidence)), 0) if evidence else 0
+    else:
+        doubt = min(evidence / 2, 1) if evidence >= 1 else 0
     return replace(gland, classification=names.GLAND_IM if metaplastic else names.GLAND).measured(
         {
             names.MODEL_CALL: float(metaplastic),

@@ -1,7 +1,7 @@
 """All the steps of the analysis of one slide."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import get_args
@@ -23,6 +23,7 @@ from gastropath.models.runtime import Device, Model
 from gastropath.models.tiling import TILE, Scan
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import (
+    ANALYSED_AREA,
     MODEL,
     PIXEL_SIZE,
     SKIPPED,
@@ -32,6 +33,8 @@ from gastropath.objects.biopsies import (
     fragments_of,
 )
 from gastropath.objects.geometry import polygons_of
+from gastropath.objects.model import anchors, inside
+from gastropath.objects.vocabulary import Role, by_model, by_role
 from gastropath.progress import Progress, quiet
 from gastropath.slides import Slide
 from gastropath.slides.tissue import find_tissue
@@ -98,6 +101,7 @@ def find_objects(
     if not fragments:
         raise GastropathError("None of the selected objects is a biopsy. Select one, or nothing.")
     region = polygons_of(shapely.union_all([f.region for f in fragments]).intersection(tissue))
+    plan = _keeping_glands(plan, objects, fragments)
     scans = {
         step: Scan(slide, model, partial(progress, _STAGES[step]), plan.tile)
         for step, model in plan.models.items()
@@ -108,6 +112,16 @@ def find_objects(
         objects = with_slide_call(objects, fragments, scans["lesions"], tissue)
     recorded = _recorder(slide, plan, scans.keys(), tissue, fragments)
     return [recorded(item) for item in merge(objects, found, fragments, scans, not selected)]
+
+
+def _keeping_glands(plan: Plan, objects: list[PathObject], fragments: list[Fragment]) -> Plan:
+    """Lymphocytes only need glands to be there. New ones would lose their metaplasia calls."""
+    if "til" not in plan.models or "metaplasia" in plan.models:
+        return plan
+    xy = anchors(gland for gland in by_role(objects)[Role.GLAND] if by_model(gland))
+    if not all(inside(fragment.region, xy).any() for fragment in fragments):
+        return plan
+    return replace(plan, models={k: model for k, model in plan.models.items() if k != "glands"})
 
 
 def _run(
@@ -139,6 +153,7 @@ def _recorder(
             return item
         held = polygons_of(item.geometry.intersection(tissue))
         share = round(held.area / item.geometry.area, 3)
-        return item.noted(notes | {UNFIT: why_unfit(slide, held)}).measured({TISSUE_SHARE: share})
+        own = {UNFIT: why_unfit(slide, held), ANALYSED_AREA: f"{item.geometry.area:.0f}"}
+        return item.noted(notes | own).measured({TISSUE_SHARE: share})
 
     return recorded

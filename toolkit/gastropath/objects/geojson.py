@@ -67,7 +67,7 @@ def _object(feature: Json, properties: Json, kind: str) -> PathObject:
         geometry=_geometry(shape),
         kind=cast(Kind, kind),
         classification=": ".join(part.strip() for part in parts if part.strip()),
-        name=str(properties.get("name") or "").strip(),
+        name=str(properties.get("name") or "").encode(errors="replace").decode().strip(),
         measurements=_measurements(properties.get("measurements") or {}),
         metadata={k: str(v) for k, v in metadata.items() if isinstance(v, str | int | float)},
         id=_uuid(feature.get("id")),

@@ -105,7 +105,7 @@ LESIONS = {
     )
 }
 
-_LESION_WORDS = re.compile("carcinom|cancer|dysplas|tumou?r|neoplas|malignan|adenom|metaplas|ulcer")
+_LESION_WORDS = re.compile("carcinom|cancer|dysplas|tumou?r|neoplas|malignan|adenom|lymphom|signet")
 
 
 def _key(text: str) -> str:
@@ -121,10 +121,19 @@ def lesion_named(text: str) -> Lesion | None:
     return next((part for part in reversed(parts) if part), None) if parts[0] else None
 
 
+def mentioned_lesion(text: str) -> str | None:
+    """For text that speaks of a lesion among other things: its code, or "" if that is unclear."""
+    codes = [
+        _BY_NAME[key].code for key in re.findall(r"\w{3,}", text.casefold()) if key in _BY_NAME
+    ]
+    return codes[0] if codes else "" if _LESION_WORDS.search(_key(text)) else None
+
+
 def resembled_lesion(text: str) -> str | None:
-    """For text that is no lesion's name but looks meant as one: the nearest code, or ""."""
+    """As `mentioned_lesion`, and for a misspelt code or name."""
     key = _key(text)
-    jumbled = [name for name in _BY_NAME if len(key) > 1 and sorted(name) == sorted(key)]
-    if near := jumbled or difflib.get_close_matches(key, _BY_NAME, 1, cutoff=0.75):
-        return _BY_NAME[near[0]].code
-    return "" if _LESION_WORDS.search(key) else None
+    if len(key) < 2:
+        return None
+    jumbled = [name for name in _BY_NAME if sorted(name) == sorted(key)]
+    near = jumbled or difflib.get_close_matches(key, _BY_NAME, 1, cutoff=0.75)
+    return _BY_NAME[near[0]].code if near else mentioned_lesion(text)

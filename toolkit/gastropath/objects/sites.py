@@ -33,6 +33,13 @@ class SiteReading:
     """Equal for serial sections of one biopsy."""
 
 
+def is_site_name(text: str) -> bool:
+    """Whether the text names a site, unlike a note such as "foreign body reaction"."""
+    words = set(re.findall(r"[^\W\d_]{2,}", _SECTION.sub("", text.casefold())))
+    other = words.difference(*_WORDS.values())
+    return bool(read_site(text).site) and not other
+
+
 def read_site(name: str, classification: str = "", slide_site: str = "") -> SiteReading:
     """Words outrank codes, since laboratories also number cassettes A1 and C1."""
     text = " ".join([name, classification, slide_site]).casefold()

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import cache
 
-from gastropath.objects.lesions import LESIONS, Lesion, lesion_named
+from gastropath.objects.lesions import LESIONS, UNTYPED, Lesion, lesion_named
 from gastropath.objects.model import Colour, PathObject
 
 GLAND = "Gland"
@@ -106,7 +106,10 @@ def lesion_of(item: PathObject) -> Lesion | None:
     """
     if not item.is_area or not (item.kind == "annotation" or by_model(item)):
         return None
-    return lesion_named(item.classification) or lesion_named(item.name)
+    classed = lesion_named(item.classification)
+    named = lesion_named(item.name) if len(item.name) > 1 else None  # fragments get lettered to F
+    refines = named and named.family and classed and classed.code == UNTYPED
+    return named if refines or not item.classification else classed
 
 
 def role_of(item: PathObject) -> Role:
@@ -117,7 +120,14 @@ def role_of(item: PathObject) -> Role:
         has_class(item, SUSPECTED_DYSPLASIA) or has_class(item, SUSPECTED_CARCINOMA)
     ):
         return Role.SUSPECTED
-    return Role.LESION if lesion_of(item) else Role.OTHER
+    if not (lesion := lesion_of(item)):
+        return Role.OTHER
+    return Role.GLAND if lesion.code in ("IM", "NG") and was_gland(item) else Role.LESION
+
+
+def is_metaplastic(gland: PathObject) -> bool:
+    lesion = lesion_named(gland.classification)
+    return lesion.code == "IM" if lesion else has_class(gland, GLAND_IM)
 
 
 def by_role(objects: list[PathObject]) -> dict[Role, list[PathObject]]:
@@ -133,7 +143,8 @@ def is_pathologists(item: PathObject) -> bool:
         return True
     role = role_of(item)
     if role is Role.GLAND:
-        return has_class(item, GLAND_IM) != (item.measurements[MODEL_CALL] == 1)
+        called = item.measurements[MODEL_CALL] == 1
+        return is_metaplastic(item) != called or not has_class(item, GLAND)
     return role in (Role.REJECTED, Role.IGNORE, Role.LESION, Role.OTHER) or was_gland(item)
 
 

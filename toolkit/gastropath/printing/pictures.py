@@ -21,7 +21,7 @@ DENSITY_STEPS = (1000, 2500, 5000, 8000, 12000)
 """Lymphocytes per mm²."""
 DENSITY_COLOURS = ("#eef6ea", "#c7e4bd", "#8fca8c", "#4da767", "#1b7a46", "#06421f")
 
-_OVERVIEW = (1000, 680)
+_OVERVIEW = (1000, 610)
 _DENSITY_MAP = (330, 230)
 _CLOSE_UP = (300, 300)
 _CLOSE_UP_UM = (200, 450)

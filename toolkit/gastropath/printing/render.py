@@ -16,6 +16,7 @@ from gastropath.printing.pictures import DENSITY_COLOURS, DENSITY_STEPS, biopsy_
 from gastropath.resources import bundled
 from gastropath.scoring.assess import Assessment
 from gastropath.scoring.rules.olgim import GRID
+from gastropath.scoring.rules.shares import share
 from gastropath.scoring.staging import stage_words
 from gastropath.slides import Slide
 
@@ -43,7 +44,7 @@ def environment() -> jinja2.Environment:
     templates.filters |= {
         "css_text": _css_text,
         "number": _number,
-        "share": wording.share,
+        "share": share,
         "grade": wording.grade,
         "stage_words": stage_words,
     }
@@ -76,7 +77,7 @@ def to_pdf(html: str, paper: Paper = "A4") -> bytes:
     book = plutoprint.Book(
         plutoprint.PAGE_SIZE_A4 if paper == "A4" else plutoprint.PAGE_SIZE_LETTER
     )
-    book.load_html(html)
+    book.load_html(html.replace("\0", ""))
     stream = io.BytesIO()
     book.write_to_pdf_stream(stream)
     return stream.getvalue()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gastropath.scoring.result import Biopsy, Result, Review, Staging
+from gastropath.scoring.rules.shares import share
 from gastropath.scoring.staging import stage_words
 
 GRADES = ("absent", "mild", "moderate", "marked")
@@ -16,14 +17,6 @@ CODE_NAMES = {
 
 def grade(value: int | None) -> str:
     return "not assessed" if value is None else GRADES[value]
-
-
-def share(percent: float | None) -> str:
-    """With as many decimals as it takes to show which side of a threshold it lies on."""
-    if percent is None:
-        return "–"
-    texts = (f"{percent:.{decimals}f}" for decimals in range(1, 7))
-    return next(t for t in texts if float(t) not in (0, 1, 30, 60) or float(t) == percent) + "%"
 
 
 def review_status(review: Review) -> str:
@@ -46,18 +39,21 @@ def stage_sentence(system: str, staging: Staging) -> str:
     return f"{system} stage {staging.stage} ({scores}){provisional}."
 
 
-def _biopsy_line(biopsy: Biopsy) -> str:
+def _biopsy_line(biopsy: Biopsy, share_by: str) -> str:
     entered = biopsy.entered
+    scored = biopsy.im_percent if share_by == "area" else biopsy.im_percent_by_count
     metaplasia = f"intestinal metaplasia {grade(biopsy.im_score)}"
     if entered.score_override is not None:
         metaplasia += (
             f" (score {biopsy.im_score}, set by the pathologist: {entered.override_reason})"
         )
     elif biopsy.im_score:
-        metaplasia += f" ({share(biopsy.im_percent)} of gland area, score {biopsy.im_score})"
-    elif biopsy.im_percent:
+        metaplasia += f" ({share(scored)} by gland {share_by}, score {biopsy.im_score})"
+    elif biopsy.im_marked:
+        metaplasia = "intestinal metaplasia present, not scored"
+    elif scored:
         metaplasia = "intestinal metaplasia under 1% (score 0)"
-    items = [lesion.name for lesion in biopsy.lesions if lesion.source == "pathologist"]
+    items = [a.name for a in biopsy.lesions if a.source == "pathologist" and a.code != "IM"]
     items += [metaplasia + (f", {entered.metaplasia_type} type" if entered.metaplasia_type else "")]
     items += [
         f"atrophy {grade(entered.atrophy)}",
@@ -80,6 +76,9 @@ def _diagnosis_lines(result: Result) -> Iterator[str]:
         yield "Indefinite for dysplasia."
     if diagnosis.icd10:
         yield f"ICD-10 {diagnosis.icd10} ({CODE_NAMES[diagnosis.icd10]})."
+    yield from (
+        flag.text for flag in result.flags if flag.kind in ("misspelt", "conflict", "stale")
+    )
     if diagnosis.unresolved_suspicion:
         yield "An area that the software suspects of neoplasia has not been accepted or rejected."
 
@@ -89,7 +88,7 @@ def diagnosis_text(result: Result) -> str:
     lines = [
         "SYNTHETIC CASE, NOT A PATIENT." if result.case.synthetic else "",
         "" if result.review.status == "signed" else "DRAFT, NOT SIGNED OFF.",
-        *map(_biopsy_line, result.biopsies),
+        *(_biopsy_line(biopsy, result.case.share_by) for biopsy in result.biopsies),
         *_diagnosis_lines(result),
         stage_sentence("OLGIM", result.olgim),
         stage_sentence("OLGA", result.olga) if result.olga.stage else "",

@@ -11,7 +11,7 @@ from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.diagnosis import diagnose
 from gastropath.scoring.findings import Findings, SlideFindings, findings_of
 from gastropath.scoring.fitted import with_fit
-from gastropath.scoring.flags import biopsy_flags, object_flags, suspicion_flags
+from gastropath.scoring.flags import biopsy_flags, object_flags, stale_flags, suspicion_flags
 from gastropath.scoring.prognosis import prognose
 from gastropath.scoring.result import Biopsy, Result
 from gastropath.scoring.sign_off import review_of
@@ -62,6 +62,7 @@ def assess(case: Case) -> Assessment:
     signed = review.status == "signed"
     biopsies = [measure_biopsy(pieces, case.facts) for pieces in findings.biopsies]
     flags = [
+        *stale_flags(findings),
         *suspicion_flags(findings),
         *(flag for slide in findings.slides for flag in object_flags(slide)),
         *other_stages(biopsies, case.facts),

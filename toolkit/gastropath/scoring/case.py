@@ -7,7 +7,7 @@ from typing import Self
 
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import Fragment, fragments_of
-from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.facts import BiopsyFacts, CaseFacts
 from gastropath.scoring.fitted import Fit
 
 
@@ -44,12 +44,14 @@ class Case:
         given = given or CaseFacts()
         stated = given.model_dump(include=given.model_fields_set)
         superseded = {key: "" for key in given.metadata() if key.split(".")[1] in stated}
-        stored = CaseFacts.stored_on(
-            fragment.annotation.noted(superseded)
-            for slide in slides
-            for fragment in slide.fragments
-            if not given.case or CaseFacts.stored_on([fragment.annotation]).case in ("", given.case)
-        )
+
+        def own(biopsy: PathObject) -> PathObject:
+            foreign = given.case and CaseFacts.stored_on([biopsy]).case not in ("", given.case)
+            cleared = {**CaseFacts().metadata(), **BiopsyFacts().metadata()}
+            return biopsy.noted(cleared if foreign else superseded)
+
+        slides = [slide.with_biopsies(own) for slide in slides]
+        stored = CaseFacts.stored_on(f.annotation for slide in slides for f in slide.fragments)
         facts = stored.model_copy(update=stated)
         return cls(slides, facts, fit).noted(facts.metadata())
 

@@ -33,17 +33,19 @@ def carcinoma_areas(areas: dict[str, float]) -> dict[str, float]:
 def diagnose(findings: Findings, signed: bool) -> Diagnosis:
     areas = lesion_areas_mm2(findings)
     indefinite = "Indefinite" in areas
+    left_open = "indefinite for dysplasia" if indefinite else _uncounted_neoplasm(findings)
     code = icd10.worst(map(icd10.code_of, areas))
-    if code is None and signed and not indefinite:
+    if code is None and signed and not left_open:
         code = icd10.NO_NEOPLASM
     suspicions = [suspicion for slide in findings.slides for suspicion in slide.suspicions]
     suggested = icd10.worst([code, *(s.code for s in suspicions if not s.isolated)])
     usable = [piece for piece in findings.pieces if piece.tissue_mm2 > piece.artefact_mm2]
-    searched = bool(usable) and all(p.ran("lesions") and not p.why_unfit for p in findings.pieces)
-    if suggested is None and searched and not indefinite:
+    searched = bool(usable) and all(
+        p.ran("lesions") and not (p.why_unfit or p.grown) for p in findings.pieces
+    )
+    if suggested is None and searched and not left_open:
         suggested = icd10.NO_NEOPLASM
     worst = icd10.worst(suspicion.code for suspicion in suspicions)
-    left_open = "indefinite for dysplasia" if indefinite else None
     carcinoma = carcinoma_areas(areas)
     return Diagnosis(
         icd10=code,
@@ -57,6 +59,14 @@ def diagnose(findings: Findings, signed: bool) -> Diagnosis:
         carcinoma=_carcinoma(carcinoma) if carcinoma else None,
         molecular=_molecular(findings) if carcinoma else None,
     )
+
+
+def _uncounted_neoplasm(findings: Findings) -> str | None:
+    for slide in findings.slides:
+        for item, code in slide.uncounted_lesions:
+            if not code or icd10.code_of(code):
+                return f"“{item.label}” may mark a neoplasm, but is not an area with a lesion class"
+    return None
 
 
 def _name(family: str | None, areas: rules.Areas) -> str:

@@ -11,7 +11,17 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
-from gastropath.objects.biopsies import FRAGMENT, MODEL, SKIPPED, TISSUE_SHARE, UNFIT, Fragment
+from gastropath.objects.biopsies import (
+    ANALYSED_AREA,
+    FOUND,
+    FRAGMENT,
+    MODEL,
+    SKIPPED,
+    TISSUE_SHARE,
+    UNFIT,
+    Fragment,
+    lesion_meant,
+)
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.lesions import LESIONS
 from gastropath.objects.model import anchors, geometries, inside, union
@@ -21,6 +31,7 @@ from gastropath.scoring.lesion_areas import Suspicion, lesion_regions, open_susp
 
 Points = NDArray[np.float64]
 _REPLACED_BY_DRAWING = 0.5
+_GROWN = 1.1
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,16 @@ class SlideFindings:
         self.gland_anchors = anchors(gland.item for gland in self.glands)
         self.cells = {role: _cell_points(self.groups[role]) for role in names.CELL_ROLES}
 
+    @cached_property
+    def model_anchors(self) -> Points:
+        return anchors(item for item in self.slide.objects if item.is_area and names.by_model(item))
+
+    @cached_property
+    def uncounted_lesions(self) -> list[tuple[PathObject, str]]:
+        """Annotations that seem meant as lesions, each with the likeliest code or ""."""
+        meant = ((item, lesion_meant(item)) for item in self.groups[Role.OTHER])
+        return [(item, code) for item, code in meant if code is not None]
+
     def mm2(self, geometry: BaseGeometry) -> float:
         return geometry.area * self.slide.mpp**2 / 1e6
 
@@ -75,7 +96,7 @@ class SlideFindings:
         ):
             theirs = im or normal or names.is_pathologists(item)
             assessed = theirs or item.measurements[names.MODEL_CALL] != names.NOT_ASSESSED
-            metaplastic = im or (not normal and names.has_class(item, names.GLAND_IM))
+            metaplastic = im or (not normal and names.is_metaplastic(item))
             left_out = neoplastic or (spoilt and not theirs)
             area = self.mm2(item.geometry)
             call = metaplastic if assessed else None
@@ -84,15 +105,22 @@ class SlideFindings:
 
 
 def _without_redrawn(glands: list[PathObject]) -> list[PathObject]:
-    """A gland that a pathologist drew replaces the model's glands that it mostly covers."""
-    drawn = union(gland for gland in glands if not names.by_model(gland))
-    if drawn.is_empty:
+    """A gland that a pathologist drew replaces those that it mostly covers."""
+
+    def covered(gland: PathObject, cover: BaseGeometry) -> bool:
+        return gland.geometry.intersection(cover).area > _REPLACED_BY_DRAWING * gland.geometry.area
+
+    def precedence(gland: PathObject) -> tuple[float, bool, str]:
+        return -gland.geometry.area, not names.is_metaplastic(gland), gland.id
+
+    drawn = sorted((gland for gland in glands if not names.by_model(gland)), key=precedence)
+    if not drawn:
         return glands
-    return [
+    tree, cover = shapely.STRtree(geometries(drawn)), union(drawn)
+    return [gland for gland in glands if names.by_model(gland) and not covered(gland, cover)] + [
         gland
-        for gland in glands
-        if not names.by_model(gland)
-        or gland.geometry.intersection(drawn).area <= _REPLACED_BY_DRAWING * gland.geometry.area
+        for index, gland in enumerate(drawn)
+        if not covered(gland, union(drawn[n] for n in tree.query(gland.geometry) if n < index))
     ]
 
 
@@ -158,7 +186,23 @@ class Piece:
         return self.fragment.annotation.metadata.get(UNFIT)
 
     def ran(self, step: str) -> bool:
-        return MODEL + step in self.fragment.annotation.metadata
+        return MODEL + step in self.fragment.annotation.metadata and not self.lost_findings
+
+    @cached_property
+    def lost_findings(self) -> bool:
+        """As after an export of the annotations alone."""
+        annotation = self.fragment.annotation
+        return (
+            FOUND in annotation.metadata
+            and not inside(annotation.geometry, self.on.model_anchors).any()
+        )
+
+    @property
+    def grown(self) -> bool:
+        """Whether the outline now holds tissue that no model has seen."""
+        annotation = self.fragment.annotation
+        analysed = annotation.metadata.get(ANALYSED_AREA, "")
+        return analysed.isdecimal() and annotation.geometry.area > _GROWN * int(analysed)
 
     def why_skipped(self, step: str) -> str | None:
         return self.fragment.annotation.metadata.get(SKIPPED + step)

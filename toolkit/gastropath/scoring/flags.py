@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from gastropath.objects.biopsies import lesion_meant
+from gastropath.objects.lesions import lesion_named
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.sites import read_site
 from gastropath.objects.vocabulary import BIOPSY, CHECKED, Role, has_class, lesion_of
@@ -11,7 +11,7 @@ from gastropath.scoring.findings import Findings, SlideFindings
 from gastropath.scoring.result import Biopsy, Flag
 from gastropath.scoring.rules.olgim import TRACE_PERCENT
 
-_SYDNEY_SITES = 5
+_SYDNEY_SITES = Counter({"antrum": 2, "incisura": 1, "corpus": 2})
 _SCANT_GLAND_AREA_MM2 = 0.1
 _ALMOST_WHOLLY_INTESTINAL_PERCENT = 80
 _MUCH_ARTEFACT_PERCENT = 20
@@ -34,6 +34,17 @@ def suspicion_flags(findings: Findings) -> Iterator[Flag]:
         yield Flag(kind="isolated", text=text)
 
 
+def stale_flags(findings: Findings) -> Iterator[Flag]:
+    for piece in findings.pieces:
+        label = piece.fragment.annotation.label
+        if piece.lost_findings:
+            text = f"{label}: the detections are missing. Export all objects, or analyse again."
+            yield Flag(kind="stale", text=text)
+        elif piece.grown:
+            text = f"{label}: the outline has grown since the analysis. Analyse it again."
+            yield Flag(kind="stale", text=text)
+
+
 def biopsy_flags(biopsies: Sequence[Biopsy]) -> Iterator[Flag]:
     """One flag for each problem, naming all the biopsies that have it."""
     named: dict[tuple[str, str], list[str]] = {}
@@ -42,13 +53,13 @@ def biopsy_flags(biopsies: Sequence[Biopsy]) -> Iterator[Flag]:
             named.setdefault(problem, []).append(biopsy.name)
     for (kind, text), names in named.items():
         yield Flag(kind=kind, text=f"{', '.join(names)}: {text}.")
-    sites = sum(biopsy.site is not None and biopsy.im_score is not None for biopsy in biopsies)
-    if sites < _SYDNEY_SITES:
+    scored = Counter(str(biopsy.site) for biopsy in biopsies if biopsy.im_score is not None)
+    if (sites := (scored & _SYDNEY_SITES).total()) < _SYDNEY_SITES.total():
         yield Flag(
             kind="few-sites", text=f"Scored biopsies cover {sites} of the five Sydney sites."
         )
     if doubtful := sum(biopsy.doubtful_glands for biopsy in biopsies):
-        text = f"Glands whose goblet cells lie near the threshold for metaplasia: {doubtful}."
+        text = f"Glands where the call of metaplasia is doubtful: {doubtful}."
         yield Flag(kind="doubtful-glands", text=text)
 
 
@@ -75,20 +86,25 @@ def object_flags(slide: SlideFindings) -> Iterator[Flag]:
     """Objects that count for nothing, or for something other than was perhaps meant."""
     biopsies = {fragment.annotation.id for fragment in slide.slide.fragments}
     unused: Counter[str] = Counter()
-    for item in (item for item in slide.groups[Role.OTHER] if not has_class(item, CHECKED)):
+    for item, meant in slide.uncounted_lesions:
+        text = " / ".join(filter(None, (item.classification, item.name)))
+        hint = f"Did you mean the class {meant}?" if meant else "Give it a lesion code."
+        problem = "is not a lesion class" if item.is_area else "is not an area"
+        yield Flag(kind="misspelt", text=f"“{text}” {problem}, so it counts as no lesion. {hint}")
+    explained = {item.id for item, _ in slide.uncounted_lesions}
+    for item in slide.groups[Role.OTHER]:
         text = item.classification or item.name
-        meant = lesion_meant(item) if item.kind == "annotation" and item.is_area else None
-        if meant is not None:
-            hint = f"Did you mean {meant}?" if meant else "Give it a lesion code."
-            yield Flag(
-                kind="misspelt",
-                text=f"“{text}” is not a lesion class, so it counts as no lesion. {hint}",
-            )
-        elif item.id not in biopsies:
+        if item.id in explained or has_class(item, CHECKED):
+            continue
+        if item.id not in biopsies:
             unused[text or "no class"] += 1
         elif item.classification and not (has_class(item, BIOPSY) or read_site(text).site):
             note = f"“{text}” is not a class of ours, so the annotation is read as a biopsy."
             yield Flag(kind="unknown-class", text=note)
+    for item in slide.groups[Role.LESION] + slide.groups[Role.GLAND]:
+        if item.name and (named := lesion_named(item.name)) and named != lesion_of(item):
+            note = f"“{item.name}” has the class {item.classification}. Only the class counts."
+            yield Flag(kind="conflict", text=note)
     if unused:
         listed = ", ".join(f"{text} ({count})" for text, count in sorted(unused.items()))
         yield Flag(kind="unknown-class", text=f"Objects that were not used: {listed}.")

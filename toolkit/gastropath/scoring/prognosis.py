@@ -8,7 +8,7 @@ from gastropath.scoring.findings import Findings, Piece
 from gastropath.scoring.result import Point, Prognosis, Source
 from gastropath.scoring.rules import prognostic_index as index
 from gastropath.scoring.rules.carcinoma import Areas, high_grade_percent
-from gastropath.scoring.rules.shares import percent
+from gastropath.scoring.rules.shares import percent, share
 
 
 def prognose(findings: Findings, age: int | None, signed: bool) -> Prognosis:
@@ -27,9 +27,9 @@ def prognose(findings: Findings, age: int | None, signed: bool) -> Prognosis:
         if not tissue or source == "unknown":
             lacking = "not annotated, and not signed off" if tissue else "no biopsy is outlined"
             return Point(criterion=criterion, earned=None, evidence=lacking, source="unknown")
-        share = percent(area, tissue)
-        evidence = f"{share:.1f}% of the tissue" if area else "none"
-        return Point(criterion=criterion, earned=rule(share), evidence=evidence, source=source)
+        part = percent(area, tissue)
+        evidence = f"{share(part)} of the tissue" if area else "none"
+        return Point(criterion=criterion, earned=rule(part), evidence=evidence, source=source)
 
     points = [
         _age_point(age),
@@ -78,11 +78,11 @@ def _age_point(age: int | None) -> Point:
 def _high_grade_point(carcinoma: Areas) -> Point:
     least, most = high_grade_percent(carcinoma)
     earned = index.high_grade_point(least, most)
-    share = f"{least:.1f}%" if least == most else f"{least:.1f} to {most:.1f}%"
+    part = share(least) if least == most else f"{share(least)} to {share(most)}"
     return Point(
         criterion="High-grade component over 70%",
         earned=earned,
-        evidence=f"{share} of the carcinoma",
+        evidence=f"{part} of the carcinoma",
         source="unknown" if earned is None else "pathologist",
     )
 

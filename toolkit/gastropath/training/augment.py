@@ -52,7 +52,11 @@ def random_pose(
     """A matrix from a crop's pixels to its source's: turned, mirrored, scaled by up to `zoom`."""
     angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    stretch = zoom ** rng.uniform(-1, 1) * 1.1 ** rng.uniform(-1, 1, 2) * [rng.choice([-1, 1]), 1]
+    stretch = (
+        zoom ** rng.uniform(-1, 1)
+        * min(1.1, zoom**0.5) ** rng.uniform(-1, 1, 2)
+        * [rng.choice([-1, 1]), 1]
+    )
     linear = turn * stretch
     return np.column_stack([linear, centre - linear @ np.full(2, (side - 1) / 2)])
 

@@ -64,6 +64,7 @@ class Sampler:
     side: int
     zoom: float
     rng: Generator
+    stain: float = 1.0
 
     def crop(self) -> Field:
         shares = np.array([pool.share for pool in self.pools])
@@ -76,7 +77,9 @@ class Sampler:
         )
         layers = (field.pixels, field.targets, field.weight)
         crop = Field(*(augment.warp(layer, pose, self.side) for layer in layers))
-        pixels = augment.restain(crop.pixels, self.rng, min(self.rng.uniform(0.2, 1.6), 1.2))
+        pixels = augment.restain(
+            crop.pixels, self.rng, self.stain * min(self.rng.uniform(0.2, 1.6), 1.2)
+        )
         return Field(augment.rescan(pixels, self.rng), crop.targets, crop.weight)
 
     def batch(self, size: int, stride: int) -> tuple[Tensor, Tensor, Tensor]:

@@ -34,9 +34,11 @@ class Recipe:
     learning_rate: float
     exclusive: bool = False
     """Whether the classes' probabilities add up to 1."""
+    stain: float = 1.0
+    """The strength of the stain changes."""
 
     def sampler(self, pools: Sequence[Pool], seed: int) -> Sampler:
-        return Sampler(pools, self.side, self.zoom, np.random.default_rng(seed))
+        return Sampler(pools, self.side, self.zoom, np.random.default_rng(seed), self.stain)
 
 
 def fit(

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from gastropath.errors import GastropathError
 
@@ -53,7 +53,10 @@ def _publish(
     folder: Path, files: Mapping[str, bytes], keep: bool, inputs: set[Path], keep_replaced: bool
 ) -> None:
     record = folder / _STATE / "written.json"
-    before = _Written.model_validate_json(record.read_bytes()) if record.exists() else _Written()
+    try:
+        before = _Written.model_validate_json(record.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        before = _Written()  # what is there then counts as somebody else's, and is kept
     names = [
         name
         for name in dict.fromkeys([*files, *before.files])

@@ -85,7 +85,7 @@ RECIPE = Recipe(
         coarsest_mpp=4.0,
         stride=2,
         margin=64,
-        settings={"gland": 0.5, "core": 0.5, "smallest_um2": 350, "least_confidence": 0.75},
+        settings={"gland": 0.5, "core": 0.6, "smallest_um2": 350, "least_confidence": 0.82},
         training_data=[public_sets.GLAS, atlas.ATLAS, drawn.DRAWN, public_sets.IMAGENET],
     ),
     network,

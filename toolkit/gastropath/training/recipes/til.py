@@ -30,14 +30,10 @@ def _field(source: public_sets.NucleusField) -> Field:
 
 
 def pools(data: Path) -> list[Pool]:
-    """Each set twice: all its fields, and those rich in lymphocytes."""
-    found = []
-    for name, share in (("brca_m2c", 0.55), ("consep", 0.45)):
-        sources = public_sets.nuclei(data, name, "train")
-        fields = [_field(source) for source in sources]
-        rich = [f for f, s in zip(fields, sources, strict=True) if s.lymphocyte.sum() >= 70]
-        found += [Pool(share * 0.65, fields), Pool(share * 0.35, rich)]
-    return found
+    return [
+        Pool(share, [_field(source) for source in public_sets.nuclei(data, name, "train")])
+        for name, share in (("brca_m2c", 0.65), ("consep", 0.35))
+    ]
 
 
 def loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
@@ -49,7 +45,7 @@ def loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
     which = functional.binary_cross_entropy_with_logits(
         logits[:, 1], kind, nucleus, reduction="sum"
     )
-    return 4 * where + which / (nucleus.sum() + 1)
+    return 4 * where + 2 * which / (nucleus.sum() + 1)
 
 
 RECIPE = Recipe(
@@ -68,9 +64,10 @@ RECIPE = Recipe(
     network,
     pools,
     loss,
-    steps=5000,
+    steps=10000,
     batch=16,
     side=128,
-    zoom=1.2,
+    zoom=1.06,
+    stain=0.6,
     learning_rate=3e-3,
 )
