@@ -138,6 +138,5 @@ def _classification(lesion_map: LesionMap, patch: Mask, group: str) -> str:
     likeliest = classes[means.argmax()]
     if group == "dysplasia":
         return f"{names.SUSPECTED_DYSPLASIA}: {likeliest}"
-    needed = settings.get(f"subtype {likeliest}", settings["subtype"])
-    sure = means.sum() > settings["confident"] and means.max() > needed * means.sum()
+    sure = means.sum() > settings["confident"] and means.max() > settings["subtype"] * means.sum()
     return names.SUSPECTED_CARCINOMA + (f": {likeliest}" if sure and likeliest != UNTYPED else "")

@@ -20,10 +20,14 @@ _CARCINOMA_LABELS = ("tubular", "poorly", "signet", "mucinous")
 
 def ebhi_figures(model: Model, data: Path, split: str) -> dict[str, float]:
     """A field's score is the mean over its squares."""
-    rows = []
+    rows, graded = [], []
+    grades = [model.manifest.classes.index(name) for name in ("GINH", "GINL")]
     for path, name in public_sets.ebhi(data, split):
         slide = open_slide(path, public_sets.EBHI_MPP)
         (found,) = lesion_maps(Scan(slide, model), slide.outline)
+        if name in ("High-grade IN", "Low-grade IN"):
+            high, low = found.probabilities[grades].mean((1, 2))
+            graded.append((name == "High-grade IN", high / max(high + low, 1e-6)))
         neoplastic = found.neoplastic.mean()
         invasive = found.of("carcinoma").mean() / max(neoplastic, 1e-6)
         rows.append(
@@ -32,6 +36,8 @@ def ebhi_figures(model: Model, data: Path, split: str) -> dict[str, float]:
     is_neoplasm, is_carcinoma, neoplastic, invasive = np.array(rows).T
     neoplasms = is_neoplasm > 0
     return {
+        "EBHI fields": len(rows),
+        "EBHI high against low grade AUC": roc_auc_score(*zip(*graded, strict=True)),
         "EBHI neoplastic AUC": roc_auc_score(is_neoplasm, neoplastic),
         "EBHI carcinoma against dysplasia AUC": roc_auc_score(
             is_carcinoma[neoplasms], invasive[neoplasms]

@@ -192,8 +192,7 @@ RECIPE = Recipe(
             "artefact": 0.8,
             "neoplastic": 0.6,
             "confident": 0.9,
-            "subtype": 0.8,
-            "subtype Mucinous": 1,  # never: it was learnt from one slide, with none to test on
+            "subtype": 1,  # never: the subtypes did not hold on unseen fields
             "isolated_um2": 40_000,
         },
         training_data=[
