@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -42,6 +43,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # coordinates come as many small lists, none of them in a cycle
     run(app, "gastropath")
 
 

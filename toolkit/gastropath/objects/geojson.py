@@ -167,6 +167,8 @@ def _simple_parts(geometry: BaseGeometry) -> list[BaseGeometry]:
 
 
 def _shape(geometry: BaseGeometry) -> Json:
+    if geometry.geom_type == "MultiPoint":  # several times faster, for 100,000 cells
+        return {"type": "MultiPoint", "coordinates": shapely.get_coordinates(geometry).tolist()}
     return cast(Json, json.loads(shapely.to_geojson(geometry)))
 
 

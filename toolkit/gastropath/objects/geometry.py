@@ -20,7 +20,10 @@ def polygons_of(geometry: BaseGeometry) -> BaseGeometry:
 
 
 def _rounded(geometry: BaseGeometry) -> BaseGeometry:
-    return shapely.transform(geometry, lambda xy: np.round(xy, _DECIMALS))
+    xy = shapely.get_coordinates(geometry)
+    rounded = xy.round(_DECIMALS)
+    unchanged = np.array_equal(xy, rounded) and not geometry.has_z
+    return geometry if unchanged else shapely.transform(geometry, lambda _: rounded)
 
 
 def for_qupath(geometry: BaseGeometry) -> BaseGeometry:

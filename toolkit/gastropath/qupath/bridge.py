@@ -1,5 +1,6 @@
 """The program that QuPath's scripts start. It serves one job, then ends."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -32,5 +33,6 @@ def serve(channel: Channel, job: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # as for the command line
     serve(Channel.to_parent(), sys.argv[1])
     os._exit(0)  # QuPath is waiting, and freeing a slide's objects one by one takes long
