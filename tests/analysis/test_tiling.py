@@ -20,7 +20,7 @@ def test_tiles_cover_the_region_once(discs, side):
         assert tile.core.width * tile.core.height <= side**2
         assert tile.core.clipped(tile.shown) == tile.core
     assert covered.max() == 1
-    assert covered[whole.mask(region.buffer(-6)) > 0].all()
+    assert covered[whole.mask(region.buffer(-8)) > 0].all()  # it is sampled every 10 px
 
 
 def test_a_flat_topped_peak_is_one_cell():

@@ -10,13 +10,17 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.models.tiling import Scan
 from gastropath.objects import PathObject
-from gastropath.objects.geometry import for_qupath
+from gastropath.objects.geometry import for_qupath, polygons_of
 from gastropath.objects.vocabulary import GLAND, MODEL_CALL, NOT_ASSESSED, OUTLINE_CONFIDENCE
 from gastropath.slides import Window
 
 _SMALLEST_CORE_UM2 = 60
 _WIDEST_RIM_UM = 15
 _TRACING_ZOOM = 3
+_LOBE_MPP = 2.5
+_WIDEST_NECK_UM = 42
+_LONGEST_NECK_UM = 250
+_SMALLEST_LOBE_CORE_UM2 = 400
 
 
 def find_glands(scan: Scan, region: BaseGeometry) -> list[PathObject]:
@@ -58,6 +62,21 @@ def _glands(
         confidence = float(gland[place][mask].mean()) / 255
         if confidence >= settings["least_confidence"]:
             yield _trace(mask, box.x + window.x, box.y + window.y, window.downsample), confidence
+
+
+def lobes(gland: BaseGeometry, mpp: float) -> list[BaseGeometry]:
+    """The gland cut at its narrow necks, as where surface epithelium joins one pit to the next."""
+    window = Window.around(gland, _LOBE_MPP / mpp).padded(2)
+    mask = window.mask(gland)
+    thick = cv2.distanceTransform(mask, cv2.DIST_L2, 5) * _LOBE_MPP > _WIDEST_NECK_UM / 2
+    _, cores, stats, _ = cv2.connectedComponentsWithStats(thick.astype(np.uint8))
+    large = np.flatnonzero(stats[:, cv2.CC_STAT_AREA] * _LOBE_MPP**2 >= _SMALLEST_LOBE_CORE_UM2)[1:]
+    if len(large) < 2:
+        return [gland]
+    seeds = np.where(np.isin(cores, large), cores, 0).astype(np.int32)
+    labels = _grown(seeds, mask > 0, int(_LONGEST_NECK_UM / _LOBE_MPP))
+    traced = (_trace(labels == label, window.x, window.y, window.downsample) for label in large)
+    return [for_qupath(polygons_of(for_qupath(lobe).intersection(gland))) for lobe in traced]
 
 
 def _grown(cores: NDArray[np.int32], allowed: NDArray[np.bool_], steps: int) -> NDArray[np.float32]:

@@ -11,15 +11,19 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from gastropath.analysis.cells import cell_objects
 from gastropath.analysis.field_calls import call_by_fields
+from gastropath.analysis.glands import lobes
 from gastropath.analysis.peaks import peaks
 from gastropath.models.tiling import Scan
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
 from gastropath.objects.biopsies import Fragment
-from gastropath.objects.model import geometries, points_in
+from gastropath.objects.model import geometries, inside, points_in
+
+_SMALLEST_JOINED_UM2 = 20_000
 
 
 def assess_glands(
@@ -31,15 +35,16 @@ def assess_glands(
     if scan.model.manifest.classifier:
         return call_by_fields(scan, glands)
     settings = scan.model.manifest.settings
-    shapes = geometries(glands)
-    region = shapely.MultiPolygon(list(shapely.get_parts(shapes)))
+    region = shapely.MultiPolygon(list(shapely.get_parts(geometries(glands))))
     xy, values = scan.points(region, lambda heat: peaks(heat[0], settings["goblet"], reach=2))
+    mpp = scan.slide.mpp
+    glands = [part for gland in glands for part in _parted(gland, xy, mpp)]
+    shapes = geometries(glands)
     owners, goblets = points_in(shapes, xy)
     weights = np.minimum(values[goblets, 0] / settings["sure_goblet"], 1) ** 2
     counts, totals, sure = (
         np.bincount(owners, each, minlength=len(glands)) for each in (None, weights, weights == 1)
     )
-    mpp = scan.slide.mpp
     by_density = shapely.area(shapes) * mpp**2 / 1e6 * settings["least_per_mm2"]
     evidence = totals / np.maximum(by_density, settings["least_goblets"])
     plain = shapes[(evidence >= 1) & (sure >= settings["patch_goblets"])]
@@ -47,6 +52,19 @@ def assess_glands(
     in_patch = np.isin(np.arange(len(glands)), near)
     called = list(map(_called, glands, counts.tolist(), evidence.tolist(), in_patch.tolist()))
     return called + cell_objects(xy[np.unique(goblets)], names.GOBLET_CELL, fragments)
+
+
+def _parted(gland: PathObject, goblets: NDArray[np.float64], mpp: float) -> list[PathObject]:
+    """Pits that were outlined as one are parted where only some of them have goblet cells."""
+    if (
+        gland.geometry.area * mpp**2 < _SMALLEST_JOINED_UM2
+        or not inside(gland.geometry, goblets).any()
+    ):
+        return [gland]
+    parts = [part for part in lobes(gland.geometry, mpp) if not part.is_empty]
+    if all(inside(part, goblets).any() for part in parts):
+        return [gland]
+    return [replace(gland, geometry=part, id="") for part in parts]
 
 
 def _called(gland: PathObject, goblets: int, evidence: float, in_patch: bool) -> PathObject:

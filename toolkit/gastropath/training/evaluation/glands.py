@@ -32,7 +32,9 @@ def glas_pairs(model: Model, data: Path, split: str) -> dict[str, tuple[Labels, 
     pairs = {}
     for path, labelled in public_sets.glas(data, split):
         slide = open_slide(path, public_sets.GLAS_MPP)
-        glands = by_role(find_objects(slide, [], Plan({"glands": model})))[Role.GLAND]
+        glands = by_role(
+            find_objects(slide, [], Plan({**Plan.of("metaplasia").models, "glands": model}))
+        )[Role.GLAND]
         window = Window(0, 0, slide.width, slide.height, 1)
         pairs[path.stem] = (_painted(window, list(geometries(glands))), labelled)
     return pairs
