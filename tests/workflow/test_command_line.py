@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import jsonschema
+import pypdf
 import pytest
 
 from builders import sydney
@@ -48,6 +49,15 @@ def test_a_run_makes_no_network_call_even_from_native_libraries(tmp_path):
     calls = (tmp_path / "calls").read_text()
     assert "exited with 0" in calls
     assert "AF_INET" not in calls
+
+
+def test_the_pdf_has_text_on_a_computer_without_fonts(folder, monkeypatch):
+    (folder / "fonts.conf").write_text("<fontconfig></fontconfig>")
+    monkeypatch.setenv("FONTCONFIG_FILE", str(folder / "fonts.conf"))
+    run(folder, "report", "Fall ä.geojson", "--mpp", 1, "--out", "out")
+    text = pypdf.PdfReader(folder / "out" / "report.pdf").pages[0].extract_text()
+    assert "OLGIM stage IV" in text
+    assert "research use only" in text
 
 
 def test_the_published_schema_is_current():

@@ -19,6 +19,8 @@ _LEAST_PINKNESS = 1.2
 """Green over red absorbance in the pinker quarter of the tissue. H&E gave 1.5 or more."""
 _MOST_BROWNNESS = 1.1
 """Blue over green absorbance. H&E gave 0.7 or less."""
+_LEAST_HAEMATOXYLIN = 0.15
+"""Red absorbance of the darkest tenth. Pale H&E gave 0.3, and the models failed at 0.13."""
 _SHARPNESS = (0.7, 6.0)
 """Detail under 0.8 µm over detail of 2 to 3 µm. H&E in focus gave 1.1 to 5.2."""
 
@@ -33,6 +35,8 @@ def why_unfit(slide: Slide, region: BaseGeometry) -> str:
     pinkness, brownness = np.percentile(green / red, 75), np.median(blue / green)
     if pinkness < _LEAST_PINKNESS or brownness > _MOST_BROWNNESS:
         return "the stain does not look like H&E"
+    if np.percentile(red, 90) - 0.01 < _LEAST_HAEMATOXYLIN:
+        return "the haematoxylin is too faint"
     fine, coarse = np.sum([_detail(patch[..., 0]) for patch in patches], axis=0)
     if fine < _SHARPNESS[0] * coarse:
         return "the tissue is out of focus, or the pixel size is too large"

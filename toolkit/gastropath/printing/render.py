@@ -4,8 +4,10 @@ import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 from typing import Literal
 
+import font_roboto
 import jinja2
 import plutoprint
 from markupsafe import Markup
@@ -73,11 +75,20 @@ def to_html(assessment: Assessment, slides: Sequence[Slide | None], paper: Paper
     )
 
 
+def _fallback_font() -> str:
+    """Without it, a computer that has no fonts would print pages with no text."""
+    return "".join(
+        f'@font-face {{ font-family: Fallback; font-weight: {weight}; src: url("{uri}") }}'
+        for weight, name in (("normal", "Roboto"), ("bold", "RobotoBold"))
+        for uri in [Path(font_roboto.font_files[name]).as_uri()]
+    )
+
+
 def to_pdf(html: str, paper: Paper = "A4") -> bytes:
     book = plutoprint.Book(
         plutoprint.PAGE_SIZE_A4 if paper == "A4" else plutoprint.PAGE_SIZE_LETTER
     )
-    book.load_html(html.replace("\0", ""))
+    book.load_html(html.replace("\0", ""), user_style=_fallback_font())
     stream = io.BytesIO()
     book.write_to_pdf_stream(stream)
     return stream.getvalue()
