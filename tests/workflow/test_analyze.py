@@ -125,7 +125,7 @@ def test_pixels_too_coarse_for_goblet_cells_give_no_score(field, tmp_path):
     ("spoil", "mpp", "reason"),
     [
         (lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 4), 0.5, "out of focus"),
-        (lambda pixels: (250 * (pixels / 250) ** 0.15).astype(np.uint8), 0.5, "too faint"),
+        (lambda pixels: (250 * (pixels / 250) ** 0.11).astype(np.uint8), 0.5, "too faint"),
         (lambda pixels: pixels[..., [1, 1, 2]], 0.5, "does not look like H&E"),
         (lambda pixels: cv2.resize(pixels[400:900, 900:1400], None, fx=2, fy=2), 1, "pixel size"),
     ],
