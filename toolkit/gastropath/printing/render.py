@@ -1,5 +1,6 @@
 """One template gives both the HTML and the PDF."""
 
+import base64
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -76,12 +77,18 @@ def to_html(assessment: Assessment, slides: Sequence[Slide | None], paper: Paper
 
 
 def _fallback_font() -> str:
-    """Without it, a computer that has no fonts would print pages with no text."""
-    return "".join(
-        f'@font-face {{ font-family: Fallback; font-weight: {weight}; src: url("{uri}") }}'
-        for weight, name in (("normal", "Roboto"), ("bold", "RobotoBold"))
-        for uri in [Path(font_roboto.font_files[name]).as_uri()]
-    )
+    """Without it, a computer that has no fonts would print pages with no text.
+
+    It is inlined, since loading a file URL would start the renderer's network library.
+    """
+    faces = []
+    for weight, name in (("normal", "Roboto"), ("bold", "RobotoBold")):
+        data = base64.b64encode(Path(font_roboto.font_files[name]).read_bytes()).decode()
+        source = f'url("data:font/ttf;base64,{data}")'
+        faces.append(
+            f"@font-face {{ font-family: Fallback; font-weight: {weight}; src: {source} }}"
+        )
+    return "".join(faces)
 
 
 def to_pdf(html: str, paper: Paper = "A4") -> bytes:
