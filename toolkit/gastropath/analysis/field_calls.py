@@ -1,7 +1,5 @@
 """Metaplasia from a tile classifier: each gland takes the call of the fields that it lies in."""
 
-from dataclasses import replace
-
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -46,11 +44,5 @@ def call_by_fields(scan: Scan, glands: list[PathObject]) -> list[PathObject]:
 
 
 def _called(gland: PathObject, chance: float) -> PathObject:
-    metaplastic = chance > 0.5
-    return replace(gland, classification=names.GLAND_IM if metaplastic else names.GLAND).measured(
-        {
-            names.MODEL_CALL: float(metaplastic),
-            IM_PROBABILITY: round(chance, 3),
-            names.DOUBT: round(max(1 - abs(chance - 0.5) / _DOUBTFUL_WITHIN, 0), 2),
-        }
-    )
+    doubt = max(1 - abs(chance - 0.5) / _DOUBTFUL_WITHIN, 0)
+    return names.with_call(gland.measured({IM_PROBABILITY: round(chance, 3)}), chance > 0.5, doubt)

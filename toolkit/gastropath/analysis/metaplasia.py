@@ -74,10 +74,4 @@ def _called(gland: PathObject, goblets: int, evidence: float, in_patch: bool) ->
         doubt = max(1 - abs(math.log2(evidence)), 0) if evidence else 0
     else:
         doubt = min(evidence / 2, 1) if evidence >= 1 else 0
-    return replace(gland, classification=names.GLAND_IM if metaplastic else names.GLAND).measured(
-        {
-            names.MODEL_CALL: float(metaplastic),
-            names.GOBLET_COUNT: float(goblets),
-            names.DOUBT: round(doubt, 2),
-        }
-    )
+    return names.with_call(gland.measured({names.GOBLET_COUNT: float(goblets)}), metaplastic, doubt)

@@ -95,9 +95,10 @@ def find_objects(
     progress("Finding tissue", 0)
     tissue = find_tissue(slide)
     progress("Finding tissue", 1)
-    if not fragments_of(objects):
+    if not (fragments := fragments_of(objects)):
         objects = objects + outline_fragments(slide, tissue)
-    fragments = [f for f in fragments_of(objects) if not selected or f.annotation.id in selected]
+        fragments = fragments_of(objects)
+    fragments = [f for f in fragments if not selected or f.annotation.id in selected]
     if not fragments:
         raise GastropathError("None of the selected objects is a biopsy. Select one, or nothing.")
     region = polygons_of(shapely.union_all([f.region for f in fragments]).intersection(tissue))

@@ -1,6 +1,7 @@
 """What classes and measurements mean. These names are stored in users' projects."""
 
 import re
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cache
 
@@ -123,6 +124,12 @@ def role_of(item: PathObject) -> Role:
     if not (lesion := lesion_of(item)):
         return Role.OTHER
     return Role.GLAND if lesion.code in ("IM", "NG") and was_gland(item) else Role.LESION
+
+
+def with_call(gland: PathObject, metaplastic: bool, doubt: float) -> PathObject:
+    """The gland with a model's call as its class, and recorded in its measurements."""
+    classed = replace(gland, classification=GLAND_IM if metaplastic else GLAND)
+    return classed.measured({MODEL_CALL: float(metaplastic), DOUBT: round(doubt, 2)})
 
 
 def is_metaplastic(gland: PathObject) -> bool:

@@ -6,11 +6,14 @@ import tempfile
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from gastropath.errors import GastropathError
+
+M = TypeVar("M", bound=BaseModel)
 
 _STATE = ".gastropath"
 _EARLIER = "earlier"
@@ -45,7 +48,15 @@ def publish(
         ) from error
 
 
-def _checksum(content: bytes) -> str:
+def read_saved(model: type[M], path: Path) -> M | None:
+    """None for a file that is missing or damaged, and so has to be made again."""
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
@@ -53,17 +64,14 @@ def _publish(
     folder: Path, files: Mapping[str, bytes], keep: bool, inputs: set[Path], keep_replaced: bool
 ) -> None:
     record = folder / _STATE / "written.json"
-    try:
-        before = _Written.model_validate_json(record.read_bytes())
-    except (FileNotFoundError, ValidationError):
-        before = _Written()  # what is there then counts as somebody else's, and is kept
+    before = read_saved(_Written, record) or _Written()  # with no record, what is there is kept
     names = [
         name
         for name in dict.fromkeys([*files, *before.files])
         if Path(name).name == name and (folder / name).resolve() not in inputs
     ]
     old = [name for name in names if (folder / name).exists()]
-    changed = any(before.files.get(n) != _checksum((folder / n).read_bytes()) for n in old)
+    changed = any(before.files.get(n) != checksum((folder / n).read_bytes()) for n in old)
     with tempfile.TemporaryDirectory(dir=folder / _STATE) as scratch:
         staged, replaced = Path(scratch, "new"), Path(scratch, "old")
         staged.mkdir()
@@ -71,7 +79,7 @@ def _publish(
         new = [name for name in names if name in files]
         for name in new:
             (staged / name).write_bytes(files[name])
-        written = _Written(files={name: _checksum(files[name]) for name in new}, keep=keep)
+        written = _Written(files={name: checksum(files[name]) for name in new}, keep=keep)
         Path(scratch, record.name).write_text(written.model_dump_json(), encoding="utf-8")
         for name in old:
             shutil.copy2(folder / name, replaced / name)

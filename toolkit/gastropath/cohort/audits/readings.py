@@ -10,7 +10,7 @@ from gastropath.cohort.batches.heatmaps import Heatmaps
 from gastropath.cohort.batches.organs import COLORECTUM, STOMACH, organ_of
 from gastropath.cohort.batches.result import BatchCase, BatchResult, Reading
 from gastropath.cohort.batches.specimens import ListedSlide, Specimen, fingerprint, stamp
-from gastropath.cohort.batches.store import Store, read_saved
+from gastropath.cohort.batches.store import Store
 from gastropath.cohort.batches.work import Task, screen, software_of
 from gastropath.cohort.batches.workers import Workers
 from gastropath.errors import GastropathError
@@ -18,6 +18,7 @@ from gastropath.models.manifest import read_manifest
 from gastropath.progress import Progress
 from gastropath.sheets import fold
 from gastropath.workflow.cases import CaseJob
+from gastropath.workflow.folder import read_saved
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from gastropath.cohort.batches.organs import STOMACH
 from gastropath.cohort.batches.result import BatchCase, BatchResult, State
 from gastropath.cohort.batches.slide_folder import specimens_in
 from gastropath.cohort.batches.specimens import Specimen, fingerprint
-from gastropath.cohort.batches.store import Store, read_saved, sole_run
+from gastropath.cohort.batches.store import Store, sole_run
 from gastropath.cohort.batches.tables import Row, biopsy_rows, figures_of, tables
 from gastropath.cohort.batches.work import Outcome, Task, analyse, software_of
 from gastropath.cohort.batches.workers import Workers
@@ -26,6 +26,7 @@ from gastropath.scoring.result import Result
 from gastropath.sheets import read_sheet
 from gastropath.workflow.cases import CaseJob
 from gastropath.workflow.fits import read_fit
+from gastropath.workflow.folder import read_saved
 from gastropath.workflow.issuing import refuse_to_replace
 
 INDEX = "index.html"

@@ -1,14 +1,12 @@
 """A case's folder in a run's results, and the record of what was written there and from what."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from gastropath.cohort.batches.heatmaps import Heatmaps
 from gastropath.cohort.batches.result import Reading
@@ -16,10 +14,8 @@ from gastropath.cohort.batches.work import Done
 from gastropath.cohort.pages import Part
 from gastropath.errors import GastropathError
 from gastropath.workflow.cases import folder_name
-from gastropath.workflow.folder import publish
+from gastropath.workflow.folder import checksum, publish, read_saved
 from gastropath.workflow.issuing import OBJECTS_FILE
-
-M = TypeVar("M", bound=BaseModel)
 
 CASES = "cases"
 _RECORDS = ".gastropath/cases"
@@ -50,18 +46,6 @@ def sole_run(out: Path) -> Iterator[None]:
         ) from error
 
 
-def read_saved(model: type[M], path: Path) -> M | None:
-    """None for a file that is missing or damaged, and so has to be made again."""
-    try:
-        return model.model_validate_json(path.read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return None
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
 class Store:
     def __init__(self, out: Path, name: str) -> None:
         self._out, self.name = out, folder_name(name)
@@ -83,7 +67,7 @@ class Store:
     def on_disk(self) -> dict[str, str]:
         """The checksums of the files that are there."""
         files = (self.folder / n for n in self.record.files or ("result.json", OBJECTS_FILE))
-        return {file.name: _checksum(file.read_bytes()) for file in files if file.exists()}
+        return {file.name: checksum(file.read_bytes()) for file in files if file.exists()}
 
     def edited(self, on_disk: dict[str, str]) -> bool:
         """Whether somebody else wrote the objects or the result. A correction may leave no mark."""
@@ -94,7 +78,7 @@ class Store:
         """The checksums go first, so that our own files are never taken for a pathologist's."""
         on_disk = self.on_disk()
         edited = self.edited(on_disk)
-        files = {name: _checksum(content) for name, content in done.files.items()}
+        files = {name: checksum(content) for name, content in done.files.items()}
         self._write("json", Record(files=files, replaced=[] if edited else [*on_disk.values()]))
         publish(self.folder, done.files, keep=done.reviewed, keep_replaced=edited)
         self._write("maps", done.heatmaps)
