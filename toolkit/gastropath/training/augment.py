@@ -11,6 +11,7 @@ from gastropath.slides import Pixels
 
 STAINS = np.array([[0.65, 0.70, 0.29], [0.07, 0.99, 0.11], [0.27, 0.57, 0.78]])
 """Ruifrok and Johnston's optical densities of haematoxylin, eosin and a third stain."""
+_KNOT_PX = 64
 _DENSITY = -np.log(np.arange(1, 257, dtype=np.float32) / 256)
 
 
@@ -26,6 +27,16 @@ def restain(pixels: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
     density = cv2.LUT(pixels, (_DENSITY ** factor(0.2)).astype(np.float32))
     lamp = np.log(256) - (rng.uniform(-0.06, 0.08) + rng.uniform(-0.03, 0.03, 3)) * strength
     light = cv2.transform(density, np.column_stack([-mixing.T, lamp]))
+    return cast(Pixels, cv2.convertScaleAbs(cv2.exp(light)))
+
+
+def dosed(pixels: Pixels, haematoxylin: float, eosin: float) -> Pixels:
+    """The same tissue with so many times the amount of each stain."""
+    amounts = np.array([haematoxylin, eosin, (haematoxylin * eosin) ** 0.5])
+    mixing = np.linalg.inv(STAINS) @ (amounts[:, None] * STAINS)
+    light = cv2.transform(
+        cv2.LUT(pixels, _DENSITY), np.column_stack([-mixing.T, np.full(3, np.log(256))])
+    )
     return cast(Pixels, cv2.convertScaleAbs(cv2.exp(light)))
 
 
@@ -61,8 +72,19 @@ def random_pose(
     return np.column_stack([linear, centre - linear @ np.full(2, (side - 1) / 2)])
 
 
-def warp(layers: NDArray[np.uint8], pose: NDArray[np.float64], side: int) -> NDArray[np.uint8]:
+def sources(
+    pose: NDArray[np.float64], side: int, bend: float, rng: Generator
+) -> NDArray[np.float32]:
+    """Where each pixel of a crop comes from: by `pose`, bent smoothly by about `bend` pixels."""
+    grid = np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0)
+    count = side // _KNOT_PX + 2
+    knots = rng.normal(0, bend * rng.random(), (count, count, 2)).astype(np.float32)
+    bent = grid + cv2.resize(knots, (side, side), interpolation=cv2.INTER_CUBIC)
+    return cast(NDArray[np.float32], cv2.transform(bent, pose))
+
+
+def warp(layers: NDArray[np.uint8], places: NDArray[np.float32]) -> NDArray[np.uint8]:
     """A crop as rows, columns and layers. Beyond the source's edge it is mirrored."""
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    crop = cv2.warpAffine(layers, pose, (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT)
-    return cast(NDArray[np.uint8], crop.reshape(side, side, -1))
+    x, y = cv2.split(places)
+    crop = cv2.remap(layers, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    return cast(NDArray[np.uint8], crop.reshape(*places.shape[:2], -1))

@@ -13,6 +13,9 @@ from torch import Tensor
 from gastropath.slides import Pixels
 from gastropath.training import augment
 
+_EXTREME_STAINS = 0.2
+"""The share of crops in which a stain may be a third, or twice, as strong."""
+
 
 @dataclass(frozen=True)
 class Field:
@@ -65,6 +68,7 @@ class Sampler:
     zoom: float
     rng: Generator
     stain: float = 1.0
+    bend: float = 0.0
 
     def crop(self) -> Field:
         shares = np.array([pool.share for pool in self.pools])
@@ -75,11 +79,14 @@ class Sampler:
         pose = augment.random_pose(
             self.rng.uniform(inset, size - inset), self.side, self.zoom, self.rng
         )
+        places = augment.sources(pose, self.side, self.bend, self.rng)
         layers = (field.pixels, field.targets, field.weight)
-        crop = Field(*(augment.warp(layer, pose, self.side) for layer in layers))
-        pixels = augment.restain(
-            crop.pixels, self.rng, self.stain * min(self.rng.uniform(0.2, 1.6), 1.2)
-        )
+        crop = Field(*(augment.warp(layer, places) for layer in layers))
+        pixels, strength = crop.pixels, min(self.rng.uniform(0.2, 1.6), 1.2)
+        if self.rng.random() < _EXTREME_STAINS:
+            pixels = augment.dosed(pixels, *np.exp(self.rng.uniform(-1.2, 0.8, 2) * self.stain))
+            strength /= 2
+        pixels = augment.restain(pixels, self.rng, self.stain * strength)
         return Field(augment.rescan(pixels, self.rng), crop.targets, crop.weight)
 
     def batch(self, size: int, stride: int) -> tuple[Tensor, Tensor, Tensor]:

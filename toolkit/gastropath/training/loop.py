@@ -36,9 +36,12 @@ class Recipe:
     """Whether the classes' probabilities add up to 1."""
     stain: float = 1.0
     """The strength of the stain changes."""
+    bend: float = 0.0
+    """By how many pixels crops are bent."""
 
     def sampler(self, pools: Sequence[Pool], seed: int) -> Sampler:
-        return Sampler(pools, self.side, self.zoom, np.random.default_rng(seed), self.stain)
+        rng = np.random.default_rng(seed)
+        return Sampler(pools, self.side, self.zoom, rng, self.stain, self.bend)
 
 
 def fit(

@@ -6,6 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
+from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -17,6 +19,7 @@ from gastropath.training.loop import Recipe
 from gastropath.training.networks import UNet, resnet_stages, stage
 
 MPP = 1.25
+_EBHI_MPP = 1.6
 _RIM_PX = (3.0, 6.0)
 """The rim between a gland's outline and its core: thin for small glands, thick for large."""
 
@@ -50,6 +53,34 @@ def _atlas_field(data: Path, labels: atlas.Labelled) -> Field:
     return gland_field(pixels, map(window.mask, labels.polygons("glands")), labels.weight(window))
 
 
+def _ebhi_fields(data: Path, kinds: tuple[str, ...]) -> Iterable[Field]:
+    """EBHI marks epithelium alone, so the pale space beside it, which may be a lumen, is left out.
+
+    So are fields that were marked nearly whole, stroma and all.
+    """
+    for path, kind in public_sets.ebhi(data, "train"):
+        outlines = path.parents[1] / "label" / path.name
+        if kind not in kinds or not outlines.is_file():
+            continue
+        pixels, marked = (
+            public_sets.at_scale(np.array(Image.open(file).convert("RGB")), _EBHI_MPP, MPP)
+            for file in (path, outlines)
+        )
+        epithelium = marked[..., 0] > marked.max() / 2
+        if not 0.1 < epithelium.mean() < 0.88:
+            continue
+        light = cv2.blur(pixels[..., 1], (5, 5))
+        pale = light > 0.8 * np.percentile(light, 99.5)
+        spaces, count = ndimage.label(~epithelium)
+        paleness = ndimage.mean(pale, spaces, np.arange(count + 1))
+        lumina = (paleness[spaces] > 0.4) & ~epithelium
+        holes = ndimage.binary_fill_holes(epithelium) & ~epithelium
+        labels, count = ndimage.label(epithelium | lumina)
+        glands = ((labels == label).astype(np.uint8) for label in range(1, count + 1))
+        known = epithelium | (lumina == holes)
+        yield gland_field(pixels, glands, known * np.uint8(255))
+
+
 def _drawn_fields() -> Iterable[Field]:
     for biopsy, pixels, window in drawn.drawn_biopsies(MPP):
         weight = (1 - window.mask(biopsy.carcinoma)) * np.uint8(255)
@@ -59,9 +90,11 @@ def _drawn_fields() -> Iterable[Field]:
 def pools(data: Path) -> list[Pool]:
     labelled = [f for f in atlas.labelled("glands") if f.slide not in atlas.TEST_SLIDES]
     return [
-        Pool(0.52, [_glas_field(*pair) for pair in public_sets.glas(data, "train")]),
-        Pool(0.36, [_atlas_field(data, f) for f in labelled if f.kind != "gland-free"]),
-        Pool(0.10, [_atlas_field(data, f) for f in labelled if f.kind == "gland-free"]),
+        Pool(0.44, [_glas_field(*pair) for pair in public_sets.glas(data, "train")]),
+        Pool(0.08, list(_ebhi_fields(data, ("Normal", "Polyp", "Low-grade IN")))),
+        Pool(0.08, list(_ebhi_fields(data, ("High-grade IN", "Adenocarcinoma")))),
+        Pool(0.29, [_atlas_field(data, f) for f in labelled if f.kind != "gland-free"]),
+        Pool(0.09, [_atlas_field(data, f) for f in labelled if f.kind == "gland-free"]),
         Pool(0.02, list(_drawn_fields())),
     ]
 
@@ -86,14 +119,21 @@ RECIPE = Recipe(
         stride=2,
         margin=64,
         settings={"gland": 0.5, "core": 0.6, "smallest_um2": 350, "least_confidence": 0.82},
-        training_data=[public_sets.GLAS, atlas.ATLAS, drawn.DRAWN, public_sets.IMAGENET],
+        training_data=[
+            public_sets.GLAS,
+            public_sets.EBHI,
+            atlas.ATLAS,
+            drawn.DRAWN,
+            public_sets.IMAGENET,
+        ],
     ),
     network,
     pools,
     loss,
     steps=6000,
-    batch=8,
-    side=224,
+    batch=6,
+    side=256,
+    bend=8,
     zoom=1.3,
     learning_rate=1e-3,
 )
