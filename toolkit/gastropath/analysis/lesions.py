@@ -4,8 +4,8 @@ Artefact is set aside first. What is left is neoplastic or not, then dysplasia o
 a confident carcinoma may get a subtype. The classes come from the model's manifest.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -86,9 +86,13 @@ def lesion_maps(scan: Scan, region: BaseGeometry) -> Iterator[LesionMap]:
         yield LesionMap(scan.model.manifest, window, part, levels / np.float32(255))
 
 
-def find_lesions(scan: Scan, region: BaseGeometry) -> list[PathObject]:
+def find_lesions(
+    scan: Scan, region: BaseGeometry, made: Sequence[LesionMap] = ()
+) -> list[PathObject]:
+    """Maps that were `made` already, and cover `region`, save running the network."""
     found: list[PathObject] = []
-    for lesion_map in lesion_maps(scan, region):
+    within = [replace(whole, region=polygons_of(whole.region & region)) for whole in made]
+    for lesion_map in within or lesion_maps(scan, region):
         found += _artefacts(lesion_map)
         found += _suspected(lesion_map, scan.slide.mpp)
     return [item for item in found if item.is_area]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import get_args
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -16,7 +15,7 @@ from gastropath.analysis.lymphocytes import find_nuclei
 from gastropath.analysis.metaplasia import assess_glands
 from gastropath.analysis.outlining import check_on_slide, outline_fragments
 from gastropath.analysis.rerun import merge
-from gastropath.analysis.slide_call import with_slide_call
+from gastropath.analysis.slide_call import slide_maps, with_slide_call
 from gastropath.errors import GastropathError
 from gastropath.models.manifest import SHIPPED, Task
 from gastropath.models.runtime import Device, Model
@@ -39,7 +38,7 @@ from gastropath.progress import Progress, quiet
 from gastropath.slides import Slide
 from gastropath.slides.tissue import find_tissue
 
-STEPS: tuple[Task, ...] = get_args(Task)
+STEPS: tuple[Task, ...] = ("glands", "metaplasia", "til", "lesions")
 _NEEDS = {"metaplasia": "glands", "til": "glands"}
 _STAGES = {
     "glands": "Finding glands",
@@ -110,7 +109,10 @@ def find_objects(
     }
     found = _run(scans, region, fragments)
     if "lesions" in scans:
-        objects = with_slide_call(objects, fragments, scans["lesions"], tissue)
+        scan = scans["lesions"]
+        maps = slide_maps(scan, tissue) if scan.model.manifest.slide_classifier else []
+        found += find_lesions(scan, region, maps)
+        objects = with_slide_call(objects, fragments, maps)
     recorded = _recorder(slide, plan, scans.keys(), tissue, fragments)
     return [recorded(item) for item in merge(objects, found, fragments, scans, not selected)]
 
@@ -133,8 +135,6 @@ def _run(
         found = assess_glands(scans["metaplasia"], found, fragments)
     if "til" in scans:
         found += find_nuclei(scans["til"], region, fragments)
-    if "lesions" in scans:
-        found += find_lesions(scans["lesions"], region)
     return found
 
 

@@ -12,7 +12,7 @@ from gastropath.analysis.field_calls import IM_PROBABILITY, values_at
 from gastropath.analysis.glands import find_glands
 from gastropath.analysis.lymphocytes import nuclei_in
 from gastropath.analysis.metaplasia import assess_glands
-from gastropath.analysis.slide_call import slide_call
+from gastropath.analysis.slide_call import slide_call, slide_maps
 from gastropath.models.tiling import Scan
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
@@ -124,7 +124,7 @@ def _lesions(scan: Scan, example: Example) -> Seen:
 
 
 def _slides(scan: Scan, example: Example) -> Seen:
-    chances = slide_call(scan, find_tissue(scan.slide))
+    chances = slide_call(slide_maps(scan, find_tissue(scan.slide)))
     return _whole(example, list(chances), np.array(list(chances.values())))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from gastropath.analysis.slide_call import map_features
+from gastropath.analysis.slide_call import map_features, slide_maps
 from gastropath.models.manifest import WEIGHTS_FILE, Manifest, SlideClassifier
 from gastropath.models.runtime import Model
 from gastropath.models.tiling import Scan
@@ -25,7 +25,7 @@ def classify_slides(
     rows = []
     for done, example in enumerate(examples, 1):
         with example.material.source.open() as slide:
-            rows.append(map_features(Scan(slide, start), find_tissue(slide)))
+            rows.append(map_features(slide_maps(Scan(slide, start), find_tissue(slide))))
         progress("Mapping slides", done / len(examples))
     mean, spread = np.mean(rows, 0), np.maximum(np.std(rows, 0), _LEAST_SPREAD)
     labels = [next(iter(example.labels.counts)) for example in examples]
