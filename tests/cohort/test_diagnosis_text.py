@@ -27,6 +27,10 @@ EXAMPLES = {
         "K29.7, C16.3",
         "C169",
         "Gastritis (D00.2)",
+        "Adenocarcinoma, H. pylori (-)",
+        "Adenocarcinoma and H. pylori not seen",
+        "Carcinoma can't be excluded",
+        "Carcinoma has not been ruled out",
     ],
     "U": [
         "Neuroendocrine tumor, grade 1 (carcinoid tumor)",
@@ -40,6 +44,11 @@ EXAMPLES = {
         "No metaplasia and adenocarcinoma is present",
         "Not normal",
         "Z12.1",
+        "Metaplasia, OLGIM III: high risk of gastric cancer",
+        "Gastritis (cancer surveillance)",
+        "Gastritis. Negative for:\n- dysplasia\n- malignancy",
+        "Malignancy, dysplasia and metaplasia are not seen",
+        "Gastritis. Carcinoma is not seen on deeper levels",
     ],
     "D": [
         "Tubular adenoma, low grade dysplasia",
@@ -60,6 +69,13 @@ EXAMPLES = {
         "Non-neoplastic mucosa with reactive atypia",
         "C1: gastritis, vitamin B12 deficiency, cassette C10",
         "K29.70",
+        "Gastritis, H. pylori (+), dysplasia (-) malignancy (−)",
+        "Gastritis, -ve for malignancy",
+        "Gastritis w/o dysplasia. Malignancy: nil",
+        "There isn't any malignancy",
+        "Nothing to suggest malignancy",
+        "Malignancy was not observed in this biopsy",
+        "Carcinoma has been excluded",
     ],
 }
 PAIRS = [(text, label) for label, texts in EXAMPLES.items() for text in texts]

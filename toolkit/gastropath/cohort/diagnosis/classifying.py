@@ -50,13 +50,19 @@ def _finding(token: Token, stance: Stance) -> tuple[str, str]:
 
 
 def _clauses(tokens: Iterable[Token]) -> Iterator[list[Token]]:
+    """The lines below “negative for:” may be its list, so they are joined as if by commas."""
     clause: list[Token] = []
+    listing = False
     for token in tokens:
-        if token.kind == "stop" or (token.kind == "line" and not _unfinished(clause)):
-            yield clause
-            clause = []
-        elif token.kind != "line":
+        if token.kind not in ("stop", "line"):
             clause.append(token)
+        elif token.kind == "line" and _unfinished(clause):
+            listing = listing or clause[-1].kind not in _JOINS
+        elif token.kind == "line" and listing:
+            clause.append(Token("comma", ""))
+        else:
+            yield clause
+            clause, listing = [], False
     yield clause
 
 
@@ -71,8 +77,8 @@ def _unfinished(clause: list[Token]) -> bool:
 
 
 def _stance(kinds: list[str], index: int) -> Stance:
-    if _denied_after(kinds[index + 1 :]):
-        return "denied"
+    if stance := _denial_after(kinds[index + 1 :]):
+        return stance
     cues = [n for n in range(index) if kinds[n] in ("no_before", "history")]
     if not cues:
         return "stated"
@@ -100,12 +106,21 @@ def _reach(kind: str, between: list[str], after: list[str]) -> Stance:
     return "doubtful"
 
 
-def _denied_after(after: list[str]) -> bool:
-    """As in “dysplasia or malignancy is not seen” and “dysplasia: no”."""
+def _denial_after(after: list[str]) -> Stance | None:
+    """As in “dysplasia or malignancy is not seen” and “dysplasia: no”.
+
+    Its reach is in doubt back over a list's commas, and where more words follow it.
+    """
     kinds = [kind for kind in after if kind != "filler"]
-    while len(kinds) > 1 and kinds[0] in ("or", "and") and kinds[1] in _FINDINGS:
-        if kinds[:2] == ["and", "N"]:
-            return False
+    joins: list[str] = []
+    while len(kinds) > 1 and kinds[0] in _JOINS and kinds[1] in _FINDINGS:
+        if kinds[:2] == ["and", "N"] and not joins:
+            return None
+        joins.append(kinds[0])
         kinds = kinds[2:]
     ends = kinds[1:2] in ([], ["comma"])
-    return ends and (kinds[:1] == ["no_after"] or after[:1] == kinds[:1] == ["no_before"])
+    if kinds[:1] != ["no_after"]:
+        return "denied" if ends and after[:1] == ["no_before"] else None
+    if joins[-1:] == ["comma"]:
+        return None
+    return "denied" if ends and "comma" not in joins else "doubtful"

@@ -25,6 +25,11 @@ KEYWORD_FILE = Path(__file__).with_name("keywords.toml")
 _CODE = r"[a-z]\d[\da]\.\d+"
 _ONLY_CODES = re.compile(r"(?:[a-z]\d[\da]\.?\d*(?:[\s,;/+]+|$))+")
 _WORD = re.compile(rf"{_CODE}|(?<!\w)[a-z]\.|(?:[^\W_]|\*)+|[,;.\n/&()?]")
+_SHORTHAND = {
+    re.compile(r"\( ?[-−–] ?\)"): " negative,",
+    re.compile(r"(?<!\w)[-−–]ve\b"): "negative",
+    re.compile(r"(?<!ca)n['’]t\b"): " not",
+}
 _PUNCTUATION = {",": "comma", "(": "comma", ")": "comma", ";": "stop", ".": "stop", "\n": "line"}
 
 
@@ -61,6 +66,8 @@ class Keywords:
 
     def tokens(self, text: str) -> Iterator[Token]:
         plain = _plain(text).replace("*", " ")
+        for shorthand, spelt in _SHORTHAND.items():
+            plain = shorthand.sub(spelt, plain)
         if _ONLY_CODES.fullmatch(plain):
             yield from map(self._code, re.findall(r"[\w.]+", plain))
             return
