@@ -40,6 +40,14 @@ def interval(found):
     return pytest.approx((found.value, found.low, found.high), abs=5e-5)
 
 
+def test_a_pathologists_corrections_do_not_count_as_the_models_figures(sheet, tmp_path):
+    scores = {"case": [1, 2, 3, 4], "im_score": [0, 1, 2, 3]}
+    model = sheet("biopsies", **scores, review=["not reviewed", "signed", "in review", ""])
+    result = gastropath.agreement(sheet("reader", **scores), tmp_path / "out", model=model)
+    assert result.scales["im_score"].pairs[0].rated == 2
+    assert (result.left_out[0].sheet, result.left_out[0].rows) == ("biopsies.csv", [3, 4])
+
+
 def test_cohens_kappas_equal_the_published_ones(sheet, tmp_path):
     scores = zip("ab", zip(*SAS_PAIRS, strict=True), strict=True)
     sheets = [sheet(name, case=range(19), im_score=own) for name, own in scores]

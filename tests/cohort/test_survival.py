@@ -133,6 +133,7 @@ def test_users_text_stays_text(survival, tmp_path):
     [
         ({"dead": [1, 2] * 4}, {}, "row 3 has “2”.*--event-value"),
         ({"dead": [*"abcabcab"]}, {"event_value": "a"}, "one other value"),
+        ({"censored": [1, 0] * 4}, {"event": "censored"}, "an event or none.*--event-value"),
         ({"months": [-1] * 8}, {}, "row 2 has “-1”"),
         ({"patient": [*"12345677"]}, {}, "rows 8, 9"),
         ({}, {"group": "months", "cuts": [99]}, "no group empty"),

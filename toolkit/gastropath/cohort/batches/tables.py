@@ -19,6 +19,7 @@ CASE_COLUMNS = (
 BIOPSY_COLUMNS = (
     *("case", "biopsy", "site", "im_percent", "im_percent_by_count", "im_score", "glands"),
     *("lymphocytes", "lymphocytes_per_mm2", "til_index", "tissue_mm2", "slides", "reasons"),
+    "review",
 )
 
 
@@ -68,6 +69,7 @@ def biopsy_rows(case: str, result: Result) -> Iterator[Row]:
             "lymphocytes_per_mm2": cells.per_mm2 if cells else None,
             "til_index": cells.til_index if cells else None,
             "tissue_mm2": biopsy.tissue_mm2,
+            "review": result.review.status,
             "slides": "; ".join(biopsy.slides),
             "reasons": _joined({"score": biopsy.reason, "lymphocytes": biopsy.lymphocytes_reason}),
         }

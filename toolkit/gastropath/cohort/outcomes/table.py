@@ -161,6 +161,7 @@ def _event(text: str) -> float:
 
 def _events(sheet: Sheet, question: Question) -> list[float | None]:
     if question.event_value is None:
+        _refuse_reversed(sheet, question.event)
         wanted = "1 or 0, yes or no, dead or alive (or name the event with --event-value)"
         return sheet.values(question.event, _event, wanted)
     labels, meant = sheet.labels(question.event), fold(question.event_value)
@@ -171,6 +172,18 @@ def _events(sheet: Sheet, question: Question) -> list[float | None]:
             f"“{sheet.heading(question.event)}” has {listed(present)}. Change one of them."
         )
     return [None if label is None else float(fold(label) == meant) for label in labels]
+
+
+def _refuse_reversed(sheet: Sheet, column: str) -> None:
+    """Under “censored” or “alive”, 1 and yes may well mean that there was no event."""
+    heading = sheet.heading(column)
+    reversing = re.search("censor|cnsr|alive|living", fold(heading))
+    ticked = any(re.fullmatch(r"1([.,]0*)?|y|yes|true", fold(t)) for t in set(sheet.texts(column)))
+    if reversing and ticked and not re.search("dead|death|died|deceased|event", fold(heading)):
+        raise GastropathError(
+            f"In a column headed “{heading}”, 1 or yes could mean an event or none. "
+            "Name the value that marks an event with --event-value."
+        )
 
 
 def _factor(sheet: Sheet, question: Question, column: str, numeric: bool) -> Factor:

@@ -4,9 +4,9 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -53,6 +53,7 @@ class Ratings:
     """Each sheet, with the rater and the key of each of its rows."""
     sites: dict[tuple[str, Key], str] = field(default_factory=dict)
     raters: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
 
     def of(self, figure: str) -> dict[str, Said]:
         said = self.by_figure[figure]
@@ -68,9 +69,25 @@ def read_ratings(sheets: Sequence[Path], model: Sequence[Path], keywords: Keywor
         name = path.stem if alone else f"{path.resolve().parent.name}/{path.name}"
         _add(ratings, read_sheet(path, [CASE]), name, keywords)
     for path in model:
-        _add(ratings, read_sheet(path, [CASE]), MODEL, keywords)
+        _add(ratings, _models_own(ratings, read_sheet(path, [CASE])), MODEL, keywords)
     _derive(ratings)
     return ratings
+
+
+def _models_own(ratings: Ratings, sheet: Sheet) -> Sheet:
+    """Without the rows that a pathologist corrected, which would flatter the model."""
+    if not sheet.has("review"):
+        return sheet
+    own = [fold(text) in ("", "not reviewed") for text in sheet.texts("review")]
+    if rows := [row for row, is_own in zip(sheet.rows, own, strict=True) if not is_own]:
+        reason = "reviewed by a pathologist, so not the model's own figures"
+        ratings.left_out.append(LeftOut(sheet=sheet.name, rows=rows, reason=reason))
+    if not any(own):
+        raise GastropathError(
+            f"Every row of {sheet.name} was reviewed, so none has the model's own figures. Give "
+            "the table of a batch from outlines alone, or give this one as a reader's sheet."
+        )
+    return replace(sheet, cells=[*compress(sheet.cells, own)], rows=[*compress(sheet.rows, own)])
 
 
 def _add(ratings: Ratings, sheet: Sheet, name: str, keywords: Keywords) -> None:

@@ -65,7 +65,7 @@ def run(
         correlations=[found for found, _ in correlations],
         im_by_stage=im,
         til_by_grade=til,
-        left_out=unmatched(ratings),
+        left_out=ratings.left_out + unmatched(ratings),
     )
     if not (result.scales or correlations or im.groups or til.groups):
         raise GastropathError(
