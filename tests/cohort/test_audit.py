@@ -8,7 +8,7 @@ import gastropath
 from builders import area
 from gastropath import GastropathError
 from gastropath.cohort.audits.comparing import finding_of
-from gastropath.cohort.batches.organs import organ_of
+from gastropath.cohort.batches.organs import organ_of, organ_of_site
 from gastropath.cohort.batches.result import Reading
 from gastropath.objects.geojson import to_geojson
 
@@ -70,6 +70,18 @@ def test_organs():
     headings = ("Corpus", "Uterine corpus", "Cecum", "Stomach and duodenum")
     organs = ["stomach", "uterine corpus", "colorectum", "stomach and duodenum"]
     assert list(map(organ_of, headings)) == organs
+    gastric = ("Antrum, biopsy x2", "Body, greater curvature", "Antrum and corpus", "Cardia")
+    assert set(map(organ_of, gastric)) == set(map(organ_of_site, gastric)) == {"stomach"}
+    assert set(map(organ_of_site, ("A1", "Maxillary antrum", "Polyp"))) == {""}
+
+
+def test_a_verdict_holds_however_the_sheets_path_is_spelt(sheet, tmp_path):
+    cases = sheet("day", case=["1"], slide=["a.tif"], organ=["skin"], icd10=["K29.7"])
+    verdict = {"case": "1", "organ": "skin", "verdict": "N", "signed_class": "N", "reviewer": "R"}
+    verdict |= {"time": "2026-01-01T00:00Z", "slides": [{"path": str(tmp_path / "a.tif")}]}
+    (out := tmp_path / "out").mkdir()
+    (out / "verdicts.json").write_text(json.dumps({"verdicts": [verdict]}))
+    assert gastropath.audit(out / ".." / cases.name, out).cases[0].settled
 
 
 def test_a_batch_serves_only_with_the_models_own_word(sheet, slides, finds, tmp_path):

@@ -1,4 +1,7 @@
+import errno
+import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -92,6 +95,70 @@ def test_a_pathologists_results_are_never_lost(slides, finds, tmp_path, sign):
     assert [kept.read_bytes() for kept in folder.glob("earlier/*/objects.geojson")] == [theirs]
 
 
+@pytest.fixture
+def lesions(slides, finds, tmp_path, monkeypatch):
+    """A batch of two, whose worker is a thread of this process."""
+
+    class Pool(ThreadPoolExecutor):
+        def shutdown(self, **_):
+            super().shutdown()
+
+    monkeypatch.setattr("gastropath.cohort.batches.workers._pool", lambda threads: Pool(1))
+    slides("in/a.tif", "in/b.tif")
+    options = {"only": "lesions", "models": [finds["N"]]}
+    return lambda **more: gastropath.batch(tmp_path / "in", tmp_path / "out", **options | more)
+
+
+def test_the_tables_follow_objects_that_were_saved_over_the_batchs(lesions, tmp_path):
+    lesions()
+    first, second = sorted(tmp_path.glob("out/cases/*/objects.geojson"))
+    first.write_bytes(to_geojson([*read_objects(first), area(100, 100, 700, 500, "TACG2")]))
+    second.write_bytes(b"{")
+    edited, damaged = lesions().cases
+    assert (edited.state, edited.figures["icd10"]) == ("edited", "C16.9")
+    assert "after its report" in edited.note
+    assert (damaged.state, damaged.figures, second.read_bytes()) == ("failed", {}, b"{")
+
+
+def test_a_folder_of_the_first_release_resumes(lesions, finds, tmp_path):
+    reading = lesions().cases[0].reading
+    for name in "ab":
+        record = tmp_path / f"out/cases/{name}/.gastropath/written.json"
+        saved = json.loads(record.read_bytes())
+        record.write_text(json.dumps({"files": saved["files"], "keep": False}))
+        apart = json.loads(saved["note"]) | {"files": saved["files"], "replaced": []}
+        (tmp_path / f"out/.gastropath/cases/{name}.json").write_text(json.dumps(apart))
+    objects = shutil.copy(tmp_path / "out/cases/b/objects.geojson", tmp_path)
+    gastropath.report(objects, tmp_path / "out/cases/b", age=50)
+    result = lesions()
+    assert (states(result), result.cases[0].reading) == ({"a": "unchanged", "b": "edited"}, reading)
+    assert states(lesions(models=[finds["M"]])) == {"a": "analysed", "b": "held"}
+    assert not list(tmp_path.rglob("earlier"))
+
+
+def test_a_full_disk_stops_a_batch_at_once(lesions, monkeypatch):
+    def full(handle):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(GastropathError, match="disk is full"):
+        lesions(progress=lambda stage, done: done and pytest.fail("It went on."))
+
+
+def test_batch_and_audit_run_on_the_device_that_is_asked_for(lesions, sheet, tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(GastropathError, match="cuda is not available"):
+        lesions(device="cuda")
+    assert not (tmp_path / "out").exists()
+    monkeypatch.setattr("gastropath.models.gpu.find_device", lambda name: torch.device("cpu"))
+    assert lesions(device="cuda", models=[]).cases[0].reading.model.endswith(" on cuda")
+    assert lesions(models=[]).counts() == {"unchanged": 2}
+    signed = sheet("signed", case=["a"], slide=["in/a.tif"], icd10=["K29.7"])
+    (case,) = gastropath.audit(signed, tmp_path / "audit", device="mps").cases
+    assert case.model.endswith(" on mps")
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
@@ -125,6 +192,9 @@ def test_a_folder_names_its_cases_and_what_it_passes_over(tmp_path):
     specimens, unused = specimens_in(tmp_path, None, tmp_path / "out")
     drawn = [(one.case, bool(one.slides[0].annotations)) for one in specimens]
     assert (drawn, unused) == ([("001", True), ("x/s", False)], ["y.isyntax"])
+    (tmp_path / "001-label.jpg").touch()
+    with pytest.raises(GastropathError, match="both scans and PNG or JPEG"):
+        specimens_in(tmp_path, 0.5, tmp_path / "out")
     shutil.copy(tmp_path / "001.svs", tmp_path / "001.tif")
     with pytest.raises(GastropathError, match="same case number"):
         specimens_in(tmp_path, None, tmp_path / "out")

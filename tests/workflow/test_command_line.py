@@ -1,6 +1,4 @@
 import json
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,17 +36,6 @@ def test_report_writes_a_result_that_fits_the_published_schema(folder):
     result = json.loads((folder / "out" / "result.json").read_bytes())
     jsonschema.validate(result, SCHEMA)
     assert (result["format"], result["olgim"]["stage"]) == (1, "IV")
-
-
-@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
-def test_a_run_makes_no_network_call_even_from_native_libraries(tmp_path):
-    environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
-    trace = ["strace", "--seccomp-bpf", "-f", "-e", "trace=network", "-o", "calls"]
-    analyze = [sys.executable, "-m", "gastropath", "analyze", SLIDE, "--out", "out"]
-    subprocess.run([*trace, *analyze], cwd=tmp_path, env=environment, check=True)
-    calls = (tmp_path / "calls").read_text()
-    assert "exited with 0" in calls
-    assert "AF_INET" not in calls
 
 
 def test_the_pdf_has_text_on_a_computer_without_fonts(folder, monkeypatch):

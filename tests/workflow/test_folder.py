@@ -2,9 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from filelock import FileLock, Timeout
 
 import gastropath
-from builders import biopsy
+from builders import area, biopsy
 from gastropath import GastropathError
 from gastropath.objects.geojson import to_geojson
 from gastropath.workflow.folder import publish
@@ -21,23 +22,17 @@ def earlier(folder):
     return [contents(path) for path in sorted(folder.glob("earlier/*"))]
 
 
-@pytest.mark.parametrize("method", ["write_bytes", "replace"])
-@pytest.mark.parametrize("failure", [OSError(28, "No space left"), KeyboardInterrupt()])
-def test_a_failure_at_the_second_file_leaves_the_earlier_results(
-    tmp_path, monkeypatch, method, failure
-):
-    publish(tmp_path, OLD)
-    real = getattr(Path, method)
+def test_a_file_that_is_open_in_another_program_leaves_the_earlier_results(tmp_path, monkeypatch):
+    def replace(path, target, real=Path.replace):
+        if path == tmp_path / "a":
+            raise PermissionError(13, "In use")
+        return real(path, target)
 
-    def failing(path, *arguments):
-        if path.name == "b":
-            raise failure
-        return real(path, *arguments)
-
-    monkeypatch.setattr(Path, method, failing)
-    with pytest.raises((GastropathError, KeyboardInterrupt)):
+    publish(tmp_path, OLD, keep=True)
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(GastropathError, match="no other program"):
         publish(tmp_path, NEW)
-    assert contents(tmp_path) == OLD
+    assert (contents(tmp_path), earlier(tmp_path)) == (OLD, [])
 
 
 def test_results_that_can_be_made_again_are_replaced(tmp_path):
@@ -61,6 +56,39 @@ def test_runs_at_once_leave_one_whole_set(tmp_path):
         list(pool.map(lambda files: publish(tmp_path, files), sets))
     assert contents(tmp_path) in sets
     assert earlier(tmp_path) == []
+
+
+def test_unsigned_corrections_outlast_the_next_run(tmp_path):
+    source, out = tmp_path / "in.geojson", tmp_path / "out"
+    for drawn in ([], [area(10, 10, 500, 500, "TACG2")], []):
+        source.write_bytes(to_geojson(biopsy("A1", glands=1) + drawn))
+        gastropath.report(source, out, mpp=1)
+    (kept,) = earlier(out)
+    assert b"TACG2" in kept["objects.geojson"]
+
+
+def test_a_case_never_replaces_another_commands_results(tmp_path):
+    publish(tmp_path, files := {"result.json": b'{"command": "audit"}'}, command="audit")
+    with pytest.raises(GastropathError, match="another command"):
+        gastropath.analyze("slide.svs", tmp_path)
+    with pytest.raises(GastropathError, match="another command"):
+        publish(tmp_path, NEW)
+    assert contents(tmp_path) == files
+
+
+def test_a_report_in_place_keeps_other_runs_from_its_objects(tmp_path):
+    def intrude(stage, done):
+        if done == 0:
+            with pytest.raises(Timeout), FileLock(tmp_path / ".gastropath/lock", blocking=False):
+                pass
+
+    files = [tmp_path / f"objects-{n}-slide.geojson" for n in (1, 2)]
+    publish(tmp_path, {f.name: to_geojson(biopsy(f"A{n}", glands=1)) for n, f in enumerate(files)})
+    gastropath.report(files, tmp_path, mpp=1, progress=intrude)
+    assert sorted(tmp_path.glob("*.geojson")) == files
+    publish(tmp_path, NEW)
+    assert contents(tmp_path) == NEW
+    assert {file.name for file in files} < earlier(tmp_path)[0].keys()
 
 
 def test_an_input_in_the_output_folder_is_never_changed(tmp_path):

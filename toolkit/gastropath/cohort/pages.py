@@ -1,6 +1,5 @@
 """What every cohort command writes: `result.json` and a self-contained `report.html`."""
 
-import json
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from gastropath.errors import GastropathError
 from gastropath.printing.render import environment
 from gastropath.version import __version__
-from gastropath.workflow.folder import publish
+from gastropath.workflow.folder import RESULT_FILE, publish
 
 CASE = ("case", "case id", "case number", "case no", "accession")
 """The headings that a column of case numbers may have."""
@@ -60,24 +59,15 @@ def publish_result(
     keep: bool = False,
 ) -> None:
     """Write `files` and `result.json`, unless that would replace another command's results."""
-    check_out(out, result.command, files, inputs)
-    written = {**files, "result.json": result.model_dump_json(indent=2).encode() + b"\n"}
-    publish(out, written, keep, inputs)
+    spare_inputs(out, files, inputs)
+    written = {**files, RESULT_FILE: result.model_dump_json(indent=2).encode() + b"\n"}
+    publish(out, written, command=result.command, keep=keep, inputs=inputs)
 
 
-def check_out(out: Path, command: str, names: Collection[str], inputs: Collection[Path]) -> None:
-    """Refuse a folder that `command` could not write the files `names` to without harm."""
-    if (out / "result.json").exists() and _command_of(out / "result.json") != command:
-        raise GastropathError(f"{out} holds the results of another command. Choose another --out.")
-    written = [*names, "result.json"]
+def spare_inputs(out: Path, names: Collection[str], inputs: Collection[Path]) -> None:
+    """Refuse a folder in which the files `names` would replace an input."""
+    written = [*names, RESULT_FILE]
     if clashes := {path.resolve() for path in inputs} & {(out / n).resolve() for n in written}:
         raise GastropathError(
             f"The results would replace the input {clashes.pop()}. Choose another --out."
         )
-
-
-def _command_of(path: Path) -> object:
-    try:
-        return json.loads(path.read_bytes())["command"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return None

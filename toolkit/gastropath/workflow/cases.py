@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from gastropath.errors import GastropathError, in_words
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import SLIDE_SITE
-from gastropath.objects.files import placed, read_objects
+from gastropath.objects.files import placed
 from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
 from gastropath.scoring.case import Case, CaseSlide
@@ -18,7 +18,10 @@ from gastropath.scoring.facts import CaseFacts
 from gastropath.scoring.fitted import Fit
 from gastropath.scoring.result import Result
 from gastropath.slides import Slide, open_slide
-from gastropath.workflow.issuing import Issued, issue, refuse_to_replace, safe_name
+from gastropath.workflow.issuing import issue, read_whole, refuse_to_replace, safe_name
+
+if TYPE_CHECKING:
+    from gastropath.models.runtime import Device
 
 T = TypeVar("T")
 
@@ -56,6 +59,7 @@ class CaseJob:
     fit: Fit | None = None
     paper: Paper = "A4"
     return_objects: bool = False
+    device: "Device" = "cpu"
 
 
 @dataclass(frozen=True)
@@ -73,32 +77,33 @@ class CaseOutcome:
 def run_case(job: CaseJob, progress: Progress = quiet) -> CaseOutcome:
     """A failure is returned and not raised. One bad slide fails its case: no report omits one."""
     try:
-        issued = _analyse(job, progress)
+        with ExitStack() as stack:
+            opened = [stack.enter_context(slide.source.open()) for slide in job.slides]
+            issued = issue(analysed(job, opened, progress), opened, job.out, job.paper, progress)
     except Exception as error:
         return CaseOutcome(job.name, job.out, error=in_words(error))
     objects = [slide.objects for slide in issued.slides if job.return_objects]
     return CaseOutcome(job.name, job.out, issued.result, objects=objects)
 
 
-def _analyse(job: CaseJob, progress: Progress) -> Issued:
+def analysed(job: CaseJob, opened: Sequence[Slide], progress: Progress = quiet) -> Case:
+    """`opened` has the job's slides. Nothing is written."""
     from gastropath.analysis.pipeline import Plan, find_objects  # a report alone needs no runtime
 
-    plan = Plan.of(job.only, job.models)
-    with ExitStack() as stack:
-        opened = [stack.enter_context(slide.source.open()) for slide in job.slides]
-        drawn = [_drawn(s, scan, job.out) for s, scan in zip(job.slides, opened, strict=True)]
-        slides = [
-            case_slide(scan, find_objects(scan, objects, plan, progress=progress), slide.site)
-            for slide, scan, objects in zip(job.slides, opened, drawn, strict=True)
-        ]
-        return issue(Case.of(slides, job.facts, job.fit), opened, job.out, job.paper, progress)
+    plan = Plan.of(job.only, job.models, job.device)
+    drawn = [_drawn(s, scan, job.out) for s, scan in zip(job.slides, opened, strict=True)]
+    slides = [
+        case_slide(scan, find_objects(scan, objects, plan, progress=progress), slide.site)
+        for slide, scan, objects in zip(job.slides, opened, drawn, strict=True)
+    ]
+    return Case.of(slides, job.facts, job.fit)
 
 
 def _drawn(slide: SlideJob, opened: Slide, out: Path) -> list[PathObject]:
     if not isinstance(slide.annotations, Path):
         return list(slide.annotations)
     refuse_to_replace(slide.annotations, out)
-    return placed(read_objects(slide.annotations), slide.annotations, opened.origin)
+    return placed(read_whole(slide.annotations), slide.annotations, opened.origin)
 
 
 def case_slide(opened: Slide, objects: list[PathObject], site: str | None) -> CaseSlide:

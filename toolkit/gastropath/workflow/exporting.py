@@ -9,10 +9,12 @@ from gastropath.analysis.outlining import check_on_slide
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.asap import to_asap
-from gastropath.objects.files import placed, read_objects
+from gastropath.objects.files import placed
 from gastropath.objects.vocabulary import colour_of
 from gastropath.printing.overlay import Style, draw
 from gastropath.slides import Slide, open_slide
+from gastropath.workflow.folder import held, replace_each
+from gastropath.workflow.issuing import read_whole
 
 _THUMBNAIL = 2000
 
@@ -22,21 +24,17 @@ def export(
 ) -> list[Path]:
     """Write `<slide>.xml` and `<slide>-thumbnail.jpg` to `out`. Neither replaces a file."""
     with open_slide(slide, mpp) as opened:
-        items = placed(read_objects(objects), objects, opened.origin)
+        items = placed(read_whole(Path(objects)), objects, opened.origin)
         check_on_slide(items, opened)
-        files = {
-            Path(out, f"{Path(slide).stem}.xml"): to_asap(items, opened.origin),
-            Path(out, f"{Path(slide).stem}-thumbnail.jpg"): _thumbnail(opened, items),
-        }
-    if taken := next((file for file in files if file.exists()), None):
-        raise GastropathError(f"{taken} exists already. Remove it, or choose another --out.")
-    try:
-        Path(out).mkdir(parents=True, exist_ok=True)
-        for file, content in files.items():
-            file.write_bytes(content)
-    except OSError as error:
-        raise GastropathError(f"{out} cannot be written to: {error.strerror}.") from error
-    return list(files)
+        outlines, picture = to_asap(items, opened.origin), _thumbnail(opened, items)
+    xml, jpeg = (Path(out, Path(slide).stem + end) for end in (".xml", "-thumbnail.jpg"))
+    with held(Path(out)):
+        # A run that was cut off may have left this very thumbnail.
+        if xml.exists() or (jpeg.exists() and jpeg.read_bytes() != picture):
+            taken = xml if xml.exists() else jpeg
+            raise GastropathError(f"{taken} exists already. Remove it, or choose another --out.")
+        replace_each(Path(out), {jpeg: picture, xml: outlines})
+    return [xml, jpeg]
 
 
 def _thumbnail(slide: Slide, objects: list[PathObject]) -> bytes:

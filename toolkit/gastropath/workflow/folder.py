@@ -1,9 +1,18 @@
-"""Writing a folder of results so that earlier results stay whole."""
+"""Writing a folder of results so that earlier results stay whole.
 
+New files are written to a scratch folder first. Then all old files move out, `result.json` first,
+and all new ones move in, `result.json` last. So a folder never shows files of two runs, and one
+with a `result.json` is whole. Replacing the record commits the change. Until then `_settle` can
+undo it, after an error or a kill alike.
+"""
+
+import errno
 import hashlib
+import json
+import os
 import shutil
-import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -15,37 +24,39 @@ from gastropath.errors import GastropathError
 
 M = TypeVar("M", bound=BaseModel)
 
-_STATE = ".gastropath"
+RESULT_FILE = "result.json"
+STATE = ".gastropath"
+_RECORD = "written.json"
+_SCRATCH = "tmp"
 _EARLIER = "earlier"
 
 
-class _Written(BaseModel):
+class DiskFullError(GastropathError):
+    """There is no point in going on with other cases."""
+
+
+class Written(BaseModel):
+    """The record of a folder. Files are given by name, with their checksums."""
+
     files: dict[str, str] = {}
+    inputs: dict[str, str] = {}
+    """Those that were read from the folder, and so left as they were."""
     keep: bool = False
+    note: str | None = None
+    """What a batch or audit made the files from. Other commands pass it on."""
+    rewritten: bool = False
+    """Whether another command has written since the note was made."""
 
 
-def publish(
-    folder: Path,
-    files: Mapping[str, bytes],
-    keep: bool = False,
-    inputs: Collection[Path] = (),
-    keep_replaced: bool = False,
-) -> None:
-    """Replace the results in `folder` with `files`, all or none of them.
+def record_of(folder: Path) -> Written:
+    """Empty where it is lost, so that whatever is there counts as somebody else's."""
+    settle(folder)
+    return read_saved(Written, folder / STATE / _RECORD) or Written()
 
-    Results that cannot be made again move to `earlier/`: those published with `keep`, and files
-    that somebody else wrote or changed, or any with `keep_replaced`. `inputs` are never moved or
-    replaced.
-    """
-    try:
-        (folder / _STATE).mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / _STATE / "lock"):
-            _publish(folder, files, keep, {path.resolve() for path in inputs}, keep_replaced)
-    except OSError as error:
-        raise GastropathError(
-            f"The results cannot be written to {folder}: {error.strerror}. Check that it is a "
-            "folder with free space, and that no other program has the report open."
-        ) from error
+
+def changed(folder: Path, checksums: Mapping[str, str]) -> set[str]:
+    """The names of the files that are there, with other content."""
+    return {name for name, was in checksums.items() if _checksum(folder / name) not in (None, was)}
 
 
 def read_saved(model: type[M], path: Path) -> M | None:
@@ -56,54 +67,166 @@ def read_saved(model: type[M], path: Path) -> M | None:
         return None
 
 
-def checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _publish(
-    folder: Path, files: Mapping[str, bytes], keep: bool, inputs: set[Path], keep_replaced: bool
-) -> None:
-    record = folder / _STATE / "written.json"
-    before = read_saved(_Written, record) or _Written()  # with no record, what is there is kept
-    names = [
-        name
-        for name in dict.fromkeys([*files, *before.files])
-        if Path(name).name == name and (folder / name).resolve() not in inputs
-    ]
-    old = [name for name in names if (folder / name).exists()]
-    changed = any(before.files.get(n) != checksum((folder / n).read_bytes()) for n in old)
-    with tempfile.TemporaryDirectory(dir=folder / _STATE) as scratch:
-        staged, replaced = Path(scratch, "new"), Path(scratch, "old")
-        staged.mkdir()
-        replaced.mkdir()
-        new = [name for name in names if name in files]
-        for name in new:
-            (staged / name).write_bytes(files[name])
-        written = _Written(files={name: checksum(files[name]) for name in new}, keep=keep)
-        Path(scratch, record.name).write_text(written.model_dump_json(), encoding="utf-8")
-        for name in old:
-            shutil.copy2(folder / name, replaced / name)
-        if old and (changed or before.keep or keep_replaced):
-            shutil.copytree(replaced, folder / _EARLIER / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}")
-        _swap(folder, staged, replaced, names)
-        Path(scratch, record.name).replace(record)
-
-
-def _swap(folder: Path, staged: Path, replaced: Path, names: list[str]) -> None:
-    """Each file is replaced in one step. If one cannot be, the others are put back."""
-    done: list[str] = []
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Puts the file system's errors in words."""
     try:
-        for name in names:
-            _take(staged / name, folder / name)
-            done.append(name)
-    except BaseException:
-        for name in done:
-            _take(replaced / name, folder / name)
-        raise
+        (folder / STATE).mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        cause = f"The results cannot be written to {folder}: {error.strerror}."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            remedy = "The disk is full, and earlier results are unharmed. Make room, and run again."
+            raise DiskFullError(f"{cause} {remedy}") from error
+        remedy = "Check that it is a writable folder, and that no other program has its files open."
+        raise GastropathError(f"{cause} {remedy}") from error
 
 
-def _take(source: Path, target: Path) -> None:
-    if source.exists():
-        source.replace(target)
-    else:
-        target.unlink(missing_ok=True)
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """The folder, whole and with no other writer. Calls may be nested."""
+    with writing_to(folder), FileLock((folder / STATE / "lock").resolve(), is_singleton=True):
+        _settle(folder)
+        try:
+            yield
+        finally:
+            _settle(folder)
+
+
+def settle(folder: Path) -> None:
+    """Before reading from a folder: wait for a run that is writing it, or undo a killed one."""
+    if os.path.exists(folder / STATE / _SCRATCH):  # noqa: PTH110 (this one never raises)
+        with held(folder):
+            pass
+
+
+def check_out(folder: Path, command: str | None = None) -> None:
+    """Refuse a folder with results of another `command`. Those of a case name none."""
+    settle(folder)
+    if os.path.exists(result := folder / RESULT_FILE) and _command_of(result) != command:  # noqa: PTH110
+        raise GastropathError(
+            f"{folder} holds the results of another command. Choose another --out."
+        )
+
+
+def publish(
+    folder: Path,
+    files: Mapping[str, bytes],
+    *,
+    command: str | None = None,
+    keep: bool = False,
+    inputs: Collection[Path] = (),
+    note: str | None = None,
+    keep_replaced: bool = False,
+) -> None:
+    """Replace the results in `folder` with `files`, all or none of them.
+
+    Results that cannot be made again move to `earlier/`: those published with `keep`, and files
+    that somebody else wrote or changed, or any with `keep_replaced`. `inputs` are never moved or
+    replaced.
+    """
+    with held(folder):
+        check_out(folder, command)
+        before, spared = record_of(folder), {path.resolve() for path in inputs}
+        names = [n for n in {**files, **before.files, **before.inputs} if Path(n).name == n]
+        read = [name for name in names if (folder / name).resolve() in spared]
+        old = {name: _checksum(folder / name) for name in names if name not in read}
+        new = {name: content for name, content in files.items() if name not in read}
+        foreign = any(now not in (None, before.files.get(name)) for name, now in old.items())
+        record = Written(
+            files={name: hashlib.sha256(content).hexdigest() for name, content in new.items()},
+            inputs={name: _checksum(folder / name) or "" for name in read},
+            keep=keep,
+            note=note or before.note,
+            rewritten=note is None,
+        )
+        fate = "keep" if foreign or before.keep or keep_replaced else "drop"
+        _swap(folder, new, [name for name in old if old[name]], record, fate)
+
+
+def replace_each(folder: Path, files: Mapping[Path, bytes]) -> None:
+    """For files in or below `folder` that belong to no set. Each is replaced in one step."""
+    with held(folder):
+        scratch = folder / STATE / _SCRATCH / "each"
+        _stage(scratch, {file.name: content for file, content in files.items()})
+        for file in files:
+            file.parent.mkdir(exist_ok=True)
+            (scratch / file.name).replace(file)
+        _sync(folder)
+
+
+def _swap(
+    folder: Path, new: Mapping[str, bytes], old: list[str], record: Written, fate: str
+) -> None:
+    scratch = folder / STATE / _SCRATCH
+    _stage(scratch / "new", new)
+    (aside := scratch / fate).mkdir()
+    _stage(scratch, {_RECORD: record.model_dump_json().encode()})
+    for name in reversed(_result_last(old)):
+        (folder / name).replace(aside / name)
+    for name in _result_last(new):
+        (scratch / "new" / name).replace(folder / name)
+    _sync(folder)
+    (scratch / _RECORD).replace(folder / STATE / _RECORD)
+    _sync(folder / STATE)
+
+
+def _settle(folder: Path) -> None:
+    """Safe to interrupt and repeat."""
+    scratch = folder / STATE / _SCRATCH
+    if pending := read_saved(Written, scratch / _RECORD):
+        _undo(folder, scratch, pending)
+        (scratch / _RECORD).unlink()
+    if any((scratch / "keep").glob("*")):
+        (folder / _EARLIER).mkdir(exist_ok=True)
+        (scratch / "keep").replace(folder / _EARLIER / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}")
+    for left in (folder / STATE).glob(f"{_SCRATCH}*"):
+        shutil.rmtree(left)
+
+
+def _undo(folder: Path, scratch: Path, pending: Written) -> None:
+    """A file that somebody saved in the meantime stays."""
+    for name in reversed(_result_last(pending.files)):
+        staged = scratch / "new" / name
+        if not staged.exists() and _checksum(folder / name) == pending.files[name]:
+            (folder / name).replace(staged)
+    aside = {file.name: file for fate in ("keep", "drop") for file in (scratch / fate).glob("*")}
+    for name in _result_last(aside):
+        if not (folder / name).exists():
+            aside[name].replace(folder / name)
+    _sync(folder)
+
+
+def _result_last(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=RESULT_FILE.__eq__)
+
+
+def _stage(folder: Path, files: Mapping[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        with (folder / name).open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    _sync(folder)
+
+
+def _sync(folder: Path) -> None:
+    """So that its names outlast a power cut. Windows and some network drives cannot."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def _checksum(file: Path) -> str | None:
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.exists() else None
+
+
+def _command_of(result: Path) -> object:
+    try:
+        return json.loads(result.read_bytes())["command"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

@@ -8,17 +8,20 @@ from gastropath.analysis.outlining import check_on_slide
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import PIXEL_SIZE
-from gastropath.objects.files import placed, read_objects
+from gastropath.objects.files import placed
 from gastropath.pixel_size import checked_mpp
 from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
+from gastropath.scoring.assess import assess
 from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.fitted import Fit
 from gastropath.scoring.result import Result
 from gastropath.scoring.sign_off import sign_off
 from gastropath.slides import Slide, open_slide
 from gastropath.workflow.fits import read_fit
-from gastropath.workflow.issuing import issue, refuse_to_replace
+from gastropath.workflow.folder import check_out, held
+from gastropath.workflow.issuing import is_objects_of, issue, read_whole, refuse_to_replace
 
 Paths = Path | str | Sequence[Path | str]
 
@@ -43,7 +46,11 @@ def report(
     given, files, scans = CaseFacts.checked(**facts), listed_paths(objects), listed_paths(slide)
     if scans and len(scans) != len(files):
         raise GastropathError("Give one slide for each objects file, in the same order, or none.")
+    check_out(out := Path(out))
+    in_place = any(is_objects_of(file, out) and file.exists() for file in files)
     with ExitStack() as stack:
+        if in_place:  # or another run could replace the objects under this report
+            stack.enter_context(held(out))
         read = [
             _read(file, scans[index] if scans else None, mpp, stack)
             for index, file in enumerate(files)
@@ -51,9 +58,16 @@ def report(
         case = Case.of([case_slide for case_slide, _ in read], given, read_fit(fit))
         if sign is not None:
             for file in files:
-                refuse_to_replace(file, Path(out))
+                refuse_to_replace(file, out)
             case = sign_off(case, sign)
-        return issue(case, [opened for _, opened in read], Path(out), paper, progress, files).result
+        pictured = [opened for _, opened in read]
+        return issue(case, pictured, out, paper, progress, files, only_copy=True).result
+
+
+def score(files: Sequence[Path], fit: Fit | None = None) -> Result:
+    """The result of objects that record their pixel size. Nothing is written."""
+    slides = [_read(file, None, None, ExitStack())[0] for file in files]
+    return assess(Case.of(slides, CaseFacts(), fit)).result
 
 
 def listed_paths(paths: Paths) -> list[Path]:
@@ -63,7 +77,7 @@ def listed_paths(paths: Paths) -> list[Path]:
 def _read(
     file: Path, scan: Path | None, mpp: float | None, stack: ExitStack
 ) -> tuple[CaseSlide, Slide | None]:
-    if not (objects := read_objects(file)):
+    if not (objects := read_whole(file)):
         raise GastropathError(f"{file.name} holds no objects, so there is nothing to report.")
     mpp = _recorded_mpp(objects, file.name) if mpp is None else mpp
     if scan is None:

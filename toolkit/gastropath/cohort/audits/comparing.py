@@ -6,6 +6,7 @@ from typing import get_args
 from gastropath.cohort.audits.readings import Check
 from gastropath.cohort.audits.result import AuditCase, Finding
 from gastropath.cohort.audits.verdicts import SlideRead, Verdict
+from gastropath.cohort.batches.case_sheet import same_file_key
 from gastropath.cohort.batches.result import Reading
 from gastropath.cohort.batches.specimens import Specimen
 from gastropath.cohort.diagnosis import CLASSES, Classified
@@ -53,8 +54,12 @@ def compare(
         verdict=verdict,
         settled=verdict is not None
         and (verdict.signed_class, verdict.model_class) == (signed_class, model_class)
-        and {slide.path for slide in verdict.slides} == {slide.path for slide in slides},
+        and _files(verdict.slides) == _files(slides),
     )
+
+
+def _files(slides: list[SlideRead]) -> set[str]:
+    return {same_file_key(slide.path) for slide in slides}
 
 
 def _limits(reading: Reading) -> str | None:

@@ -18,7 +18,7 @@ from gastropath.models.manifest import read_manifest
 from gastropath.progress import Progress
 from gastropath.sheets import fold
 from gastropath.workflow.cases import CaseJob
-from gastropath.workflow.folder import read_saved
+from gastropath.workflow.folder import RESULT_FILE, read_saved, settle
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Reader:
             job = CaseJob("", (), out, only="lesions", models=[own[organ]] if organ in own else [])
             self._tasks[organ] = Task(screen, (), job, software_of(Plan.of(job.only, job.models)))
         chosen = Plan.of("lesions", [own[STOMACH]]) if STOMACH in own else None
-        self._required_model = chosen.models["lesions"].version if chosen else None
+        self._required_model = chosen.models["lesions"].version if chosen else ""
         self._batched = {fold(case.case): case for case in _batch_cases(batch)}
 
     def check(
@@ -88,7 +88,7 @@ class Reader:
 
     def _serves(self, batched: BatchCase, slides: Sequence[ListedSlide]) -> bool:
         """Whether the batch read just these slides, as they are now or were until archived."""
-        if not (reading := batched.reading) or self._required_model not in (None, reading.model):
+        if not (reading := batched.reading) or not reading.model.startswith(self._required_model):
             return False
         read = {
             same_file_key(slide.path): (slide.mpp, then)
@@ -107,8 +107,8 @@ class Reader:
             inputs = fingerprint(slides, task.software)
         except GastropathError as error:
             return Check(slides, reason=str(error), failed=True)
-        if store.record.fingerprint == inputs:
-            return Check(slides, store.record.reading, store)
+        if store.note.fingerprint == inputs:
+            return Check(slides, store.note.reading, store)
         return _Due(replace(task, slides=slides), store, inputs)
 
 
@@ -126,7 +126,8 @@ def _lesion_model(folder: Path | str) -> Path:
 def _batch_cases(batch: Path | None) -> list[BatchCase]:
     if batch is None:
         return []
-    file = batch / "result.json"
+    settle(batch)
+    file = batch / RESULT_FILE
     if not file.is_file() or (result := read_saved(BatchResult, file)) is None:
         raise GastropathError(
             f"{batch} holds no finished batch. Give the --out folder of `gastropath batch`."

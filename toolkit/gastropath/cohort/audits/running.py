@@ -9,17 +9,19 @@ from gastropath.cohort.audits import worklist
 from gastropath.cohort.audits.comparing import FINDINGS, compare, urgency
 from gastropath.cohort.audits.readings import Reader
 from gastropath.cohort.audits.result import AuditResult
-from gastropath.cohort.audits.verdicts import VERDICTS_FILE, read_verdicts
+from gastropath.cohort.audits.verdicts import VERDICTS_FILE, store_verdicts
 from gastropath.cohort.batches.case_sheet import SLIDE, specimens_of
 from gastropath.cohort.batches.specimens import Specimen
 from gastropath.cohort.batches.store import sole_run
 from gastropath.cohort.batches.workers import Workers
 from gastropath.cohort.diagnosis import classify, read_keywords
-from gastropath.cohort.pages import CASE, LeftOut, check_out, publish_result
+from gastropath.cohort.pages import CASE, LeftOut, publish_result, spare_inputs
 from gastropath.errors import GastropathError
+from gastropath.models.runtime import Device
 from gastropath.pixel_size import checked_mpp
 from gastropath.progress import Progress, quiet
 from gastropath.sheets import fold, read_sheet
+from gastropath.workflow.folder import check_out
 
 _TEXT = ("diagnosis", "diagnosis text", "signed diagnosis", "final diagnosis")
 _CODE = ("icd10", "icd10 code", "icd code")
@@ -33,6 +35,7 @@ def audit(
     batch: Path | str | None = None,
     keywords: Path | str | None = None,
     models: Mapping[str, Path | str] | None = None,
+    device: Device = "cpu",
     verdicts: Sequence[Path | str] = (),
     mpp: float | None = None,
     workers: int | None = None,
@@ -44,15 +47,15 @@ def audit(
     That comes from the folder `batch` where it can. `models` has lesion models by organ.
     `verdicts` are files that the worklist saved; they join those that `out` holds.
     """
-    source, out, pool = Path(cases), Path(out), Workers(workers, scheduler)
+    source, out, pool = Path(cases), Path(out), Workers(workers, scheduler, device)
     mpp = None if mpp is None else checked_mpp(mpp, source.name)
     classed = cache(partial(classify, keywords=read_keywords(keywords)))
     specimens = _specimens(source, mpp, with_batch=batch is not None)
     reader = Reader(out, None if batch is None else Path(batch), models or {})
-    check_out(out, "audit", [_PAGE, _TABLE, VERDICTS_FILE], [source])
+    spare_inputs(out, [_PAGE, _TABLE, VERDICTS_FILE], [source])
+    check_out(out, "audit")
     with sole_run(out):
-        stored = read_verdicts([*sorted(out.glob("verdicts*.json")), *map(Path, verdicts)])
-        latest = stored.latest()
+        latest = store_verdicts(out, map(Path, verdicts)).latest()
         compared = [
             (compare(one, check, classed, latest.get((fold(one.case), one.organ))), check)
             for one, check in zip(specimens, reader.check(specimens, pool, progress), strict=True)
@@ -69,9 +72,8 @@ def audit(
         files = {
             _PAGE: worklist.page(result, [check for _, check in compared]),
             _TABLE: worklist.table(result),
-            VERDICTS_FILE: stored.model_dump_json(indent=2).encode() + b"\n",
         }
-        publish_result(out, result, files, [source])
+        publish_result(out, result, files, [source, out / VERDICTS_FILE])
     return result
 
 

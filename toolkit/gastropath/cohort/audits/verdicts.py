@@ -10,6 +10,7 @@ from gastropath.cohort.diagnosis.keywords import Class
 from gastropath.cohort.pages import Part
 from gastropath.errors import GastropathError
 from gastropath.sheets import fold
+from gastropath.workflow.folder import replace_each
 
 VERDICTS_FILE = "verdicts.json"
 
@@ -48,6 +49,13 @@ def read_verdicts(paths: Iterable[Path]) -> Verdicts:
     """All that the files hold, each once, the oldest first."""
     found = {verdict.model_dump_json(): verdict for path in paths for verdict in _read(path)}
     return Verdicts(verdicts=sorted(found.values(), key=lambda verdict: verdict.time))
+
+
+def store_verdicts(out: Path, given: Iterable[Path]) -> Verdicts:
+    """They cannot be made again, so they are no part of the results that a later run replaces."""
+    stored = read_verdicts([*sorted(out.glob("verdicts*.json")), *given])
+    replace_each(out, {out / VERDICTS_FILE: stored.model_dump_json(indent=2).encode() + b"\n"})
+    return stored
 
 
 def _read(path: Path) -> list[Verdict]:

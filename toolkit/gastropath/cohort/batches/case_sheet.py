@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from gastropath.cohort.batches.organs import STOMACH, organ_of, organs_named
+from gastropath.cohort.batches.organs import STOMACH, organ_of, organ_of_site
 from gastropath.cohort.batches.specimens import ListedSlide, Specimen
 from gastropath.cohort.pages import CASE
 from gastropath.errors import GastropathError
@@ -62,7 +62,7 @@ def _organs(sheet: Sheet, cases: list[str], unstated: str) -> list[str]:
     """An empty cell takes the organ that the site names, or else that of the case's row above."""
     above: dict[str, str] = {}
     organs = []
-    stated, sited = _optional(sheet, _ORGAN, organ_of), _optional(sheet, _SITE, organs_named)
+    stated, sited = _optional(sheet, _ORGAN, organ_of), _optional(sheet, _SITE, organ_of_site)
     for case, organ, of_site in zip(cases, stated, sited, strict=True):
         if organ:
             above[case] = organ

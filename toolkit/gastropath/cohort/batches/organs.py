@@ -21,6 +21,11 @@ _WORDS = {
     "lymph node": r"lymph nodes?",
 }
 _PATTERNS = {organ: re.compile(rf"\b({words})\b") for organ, words in _WORDS.items()}
+_SAYS_NO_ORGAN = re.compile(
+    r"\b(biops\w+|bx|mucosa\w*|polyps?|ulcers?|(less|great)er|curv\w+|(ant|post)erior|wall"
+    r"|upper|lower|mid|proximal|distal|of|the|and|x?\d+)\b|[\W_]"
+)
+_GASTRIC_TOO = re.compile(r"cardia|fundus|(pre)?pylor(us|ic)")
 
 
 def organs_named(text: str) -> str:
@@ -31,5 +36,15 @@ def organs_named(text: str) -> str:
 
 def organ_of(heading: str) -> str:
     """An unknown organ is called by its heading. “Corpus” is gastric, but not “uterine corpus”."""
-    gastric_site = len(heading.split()) == 1 and read_site(heading).site
-    return organs_named(heading) or (STOMACH if gastric_site else fold(heading))
+    return organs_named(heading) or (STOMACH if _is_gastric_site(heading) else fold(heading))
+
+
+def organ_of_site(site: str) -> str:
+    """Empty for a site such as “A1”, which may be any organ's cassette."""
+    worded = not re.search(r"\b[ac]\d", fold(site)) and _is_gastric_site(site)
+    return organs_named(site) or (STOMACH if worded else "")
+
+
+def _is_gastric_site(text: str) -> bool:
+    words = _SAYS_NO_ORGAN.sub(" ", fold(text)).split()
+    return bool(words) and all(_GASTRIC_TOO.fullmatch(w) or read_site(w).site for w in words)

@@ -15,26 +15,33 @@ from gastropath.cohort.batches.store import Store, sole_run
 from gastropath.cohort.batches.tables import Row, biopsy_rows, figures_of, tables
 from gastropath.cohort.batches.work import Outcome, Task, analyse, software_of
 from gastropath.cohort.batches.workers import Workers
-from gastropath.cohort.pages import CASE, LeftOut, check_out, publish_result, render_page
+from gastropath.cohort.pages import CASE, LeftOut, publish_result, render_page, spare_inputs
 from gastropath.errors import GastropathError
+from gastropath.models.runtime import Device
 from gastropath.objects.sites import read_site
 from gastropath.pixel_size import checked_mpp
 from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
 from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.fitted import Fit
 from gastropath.scoring.result import Result
 from gastropath.sheets import read_sheet
 from gastropath.workflow.cases import CaseJob
 from gastropath.workflow.fits import read_fit
-from gastropath.workflow.folder import read_saved
+from gastropath.workflow.folder import RESULT_FILE, DiskFullError, changed, check_out, read_saved
 from gastropath.workflow.issuing import refuse_to_replace
+from gastropath.workflow.reporting import score
 
 INDEX = "index.html"
 _NOTES: dict[State, str] = {
-    "edited": "Its folder was edited after the analysis. The figures are those of its result.json.",
+    "edited": "Its folder was edited after the analysis.",
     "held": "Its folder was edited, so it was not redone for the new inputs or models. "
     "--redo-edited redoes it, and moves these results to earlier/.",
 }
+_OUTDATED = (
+    "Its objects changed after its report was printed. These figures follow the objects; "
+    "`gastropath report` brings the report up to date."
+)
 
 
 def batch(
@@ -44,6 +51,7 @@ def batch(
     mpp: float | None = None,
     only: str | Sequence[str] | None = None,
     models: Sequence[Path | str] = (),
+    device: Device = "cpu",
     fit: Path | str | None = None,
     paper: Paper = "A4",
     share_by: str | None = None,
@@ -57,14 +65,15 @@ def batch(
 
     A case that fails does not stop the others: look at `in_state("failed")` of the result.
     """
-    source, out, pool = Path(cases), Path(out), Workers(workers, scheduler)
+    source, out, pool = Path(cases), Path(out), Workers(workers, scheduler, device)
     mpp = None if mpp is None else checked_mpp(mpp, source.name)
     rules = CaseFacts.checked(share_by=share_by, averaging=averaging)
     folders = [Path(model).absolute() for model in models]
     job = CaseJob("", (), out, rules, only, folders, read_fit(fit), paper)
     task = Task(analyse, (), job, software_of(Plan.of(only, folders)))
     specimens, unused, left_out = _listed(source, mpp, out)
-    check_out(out, "batch", [INDEX, *tables([], [])], [source])
+    spare_inputs(out, [INDEX, *tables([], [])], [source])
+    check_out(out, "batch")
     with sole_run(out):
         runs = [_Run(specimen, Store(out, specimen.case)) for specimen in specimens]
         due = [(run, own) for run in runs if (own := run.plan(task, redo_edited))]
@@ -73,7 +82,7 @@ def batch(
         biopsies: list[Row] = []
         result = BatchResult(
             source=source.absolute().name,
-            cases=[run.summary(biopsies) for run in runs],
+            cases=[run.summary(biopsies, job.fit) for run in runs],
             unused_files=unused,
             left_out=left_out,
         )
@@ -128,45 +137,61 @@ class _Run:
         return own if self.state == "analysed" else None
 
     def _state(self, redo_edited: bool) -> State:
-        record, on_disk = self.store.record, self.store.on_disk()
-        current = record.fingerprint == self.fingerprint
-        if not self.store.edited(on_disk):
-            return "unchanged" if current and on_disk.keys() == record.files.keys() else "analysed"
+        current = self.store.note.fingerprint == self.fingerprint
+        if not self.store.edited():
+            return "unchanged" if current and self.store.whole() else "analysed"
         if self._result() is None or (redo_edited and not current):
             return "analysed"
         return "edited" if current else "held"
 
     def _result(self) -> Result | None:
-        return read_saved(Result, self.store.folder / "result.json")
+        return read_saved(Result, self.store.folder / RESULT_FILE)
 
     def finish(self, outcome: Outcome) -> None:
         try:
             if isinstance(outcome, str):
                 raise GastropathError(outcome)
             self.store.save(self.fingerprint, outcome)
+        except DiskFullError:
+            raise
         except GastropathError as error:
             self.state, self.error = "failed", str(error)
 
-    def summary(self, biopsies: list[Row]) -> BatchCase:
+    def _rescored(self, fit: Fit | None) -> Result | None:
+        """Where somebody saved other objects in the folder, and printed no report from them."""
+        if self.state not in _NOTES:
+            return None
+        record, folder = self.store.record(), self.store.folder
+        files = record.files | record.inputs
+        objects = {name: files[name] for name in files if name.endswith(".geojson")}
+        return score([folder / name for name in objects], fit) if changed(folder, objects) else None
+
+    def summary(self, biopsies: list[Row], fit: Fit | None) -> BatchCase:
         """Adds the case's rows to `biopsies`. A failed case shows nothing of earlier results."""
         name, slides = self.specimen.case, list(self.specimen.slides)
-        if self.error or (result := self._result()) is None:
+        try:
+            rescored = self._rescored(fit)
+        except GastropathError as error:
+            rescored, self.error = None, str(error)
+        if self.error or (result := rescored or self._result()) is None:
             note = self.error or "Its result.json was removed or damaged. Run the batch again."
             return BatchCase(case=name, state="failed", note=note, slides=slides)
         biopsies += biopsy_rows(name, result)
         return BatchCase(
             case=name,
             state=self.state,
-            note=" ".join(self._notes()) or None,
+            note=" ".join(self._notes(outdated=rescored is not None)) or None,
             folder=self.store.name,
             slides=slides,
             figures=figures_of(result),
-            reading=None if self.state == "held" else self.store.record.reading,
+            reading=None if self.state == "held" else self.store.note.reading,
         )
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, outdated: bool) -> Iterator[str]:
         if self.state in _NOTES:
             yield _NOTES[self.state]
+        if outdated:
+            yield _OUTDATED
         for slide in self.specimen.slides:
             if slide.site and not read_site(slide.site).site:
                 yield f"Row {slide.row}: “{slide.site}” names no one Sydney site."

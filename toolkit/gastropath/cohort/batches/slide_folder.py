@@ -28,6 +28,12 @@ def specimens_in(folder: Path, mpp: float | None, out: Path) -> tuple[list[Speci
             f"{folder} holds no slides ({', '.join(_SCANS)}). Give --mpp for PNG or JPEG "
             "pictures, and list slides of any other format in a case sheet."
         )
+    kinds = {slide.suffix.lower() for slide in slides} - {".tif", ".tiff"}
+    if kinds & set(_SCANS) and kinds & set(_PICTURES):
+        raise GastropathError(
+            f"{folder} holds both scans and PNG or JPEG pictures, and --mpp would set the pixel "
+            "size of all. Move the pictures out, or list the slides in a case sheet."
+        )
     beside = Counter(slide.parent for slide in slides)
     drawn = {slide: _annotations(slide, beside[slide.parent] == 1) for slide in slides}
     specimens = [

@@ -1,12 +1,11 @@
-"""A case's folder in a run's results, and the record of what was written there and from what."""
+"""A case's folder in a run's results, and the note of what it was made from."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import Field
 
 from gastropath.cohort.batches.heatmaps import Heatmaps
 from gastropath.cohort.batches.result import Reading
@@ -14,36 +13,45 @@ from gastropath.cohort.batches.work import Done
 from gastropath.cohort.pages import Part
 from gastropath.errors import GastropathError
 from gastropath.workflow.cases import folder_name
-from gastropath.workflow.folder import checksum, publish, read_saved
+from gastropath.workflow.folder import (
+    RESULT_FILE,
+    STATE,
+    Written,
+    changed,
+    held,
+    publish,
+    read_saved,
+    record_of,
+    replace_each,
+    writing_to,
+)
 from gastropath.workflow.issuing import OBJECTS_FILE
 
 CASES = "cases"
-_RECORDS = ".gastropath/cases"
 
 
-class Record(Part):
+class Note(Part):
     fingerprint: str = ""
-    files: dict[str, str] = Field(default_factory=dict)
-    replaced: list[str] = Field(default_factory=list)
-    """The checksums of our files before these, which are still there after an ill-timed kill."""
     reading: Reading | None = None
+
+
+class _Apart(Note):
+    """The first release kept the note outside the case's folder, with checksums of its own."""
+
+    files: dict[str, str]
+    replaced: list[str]
 
 
 @contextmanager
 def sole_run(out: Path) -> Iterator[None]:
-    try:
-        (out / _RECORDS).mkdir(parents=True, exist_ok=True)
-        with FileLock(out / ".gastropath" / "run.lock", timeout=0):
-            yield
-    except Timeout as error:
-        raise GastropathError(
-            f"Another run is writing to {out}. Wait for it, or choose another --out."
-        ) from error
-    except OSError as error:
-        raise GastropathError(
-            f"{error.filename or out} cannot be used: {error.strerror}. Check that {out} is a "
-            "writable folder with free space, and run the command again to resume."
-        ) from error
+    with writing_to(out), ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(out / STATE / "run.lock", timeout=0))
+        except Timeout as error:
+            raise GastropathError(
+                f"Another run is writing to {out}. Wait for it, or choose another --out."
+            ) from error
+        yield
 
 
 class Store:
@@ -55,37 +63,44 @@ class Store:
         return self._out / CASES / self.name
 
     def _file(self, kind: str) -> Path:
-        return self._out / f"{_RECORDS}/{self.name}.{kind}"
+        return self._out / STATE / CASES / f"{self.name}.{kind}"
+
+    def record(self) -> Written:
+        record = record_of(self.folder)
+        if record.note is None and (apart := read_saved(_Apart, self._file("json"))):
+            record.note = apart.model_dump_json(include=set(Note.model_fields))
+            ours = {*apart.files.values(), *apart.replaced}
+            record.rewritten = not ours.issuperset(record.files.values())
+        return record
 
     @cached_property
-    def record(self) -> Record:
-        return read_saved(Record, self._file("json")) or Record()
+    def note(self) -> Note:
+        return Note.model_validate_json(self.record().note or "{}")
 
     def heatmaps(self) -> Heatmaps:
         return read_saved(Heatmaps, self._file("maps")) or Heatmaps()
 
-    def on_disk(self) -> dict[str, str]:
-        """The checksums of the files that are there."""
-        files = (self.folder / n for n in self.record.files or ("result.json", OBJECTS_FILE))
-        return {file.name: checksum(file.read_bytes()) for file in files if file.exists()}
+    def whole(self) -> bool:
+        names = self.record().files
+        return bool(names) and all((self.folder / name).exists() for name in names)
 
-    def edited(self, on_disk: dict[str, str]) -> bool:
+    def edited(self) -> bool:
         """Whether somebody else wrote the objects or the result. A correction may leave no mark."""
-        ours = {*self.record.files.values(), *self.record.replaced}
-        return any(on_disk[name] not in ours for name in on_disk if name.endswith("json"))
+        record = self.record()
+        ours = record.files if record.note and not record.rewritten else {}
+        names = (n for n in record.files or (RESULT_FILE, OBJECTS_FILE) if n.endswith("json"))
+        return bool(changed(self.folder, {name: ours.get(name, "") for name in names}))
 
     def save(self, fingerprint: str, done: Done) -> None:
-        """The checksums go first, so that our own files are never taken for a pathologist's."""
-        on_disk = self.on_disk()
-        edited = self.edited(on_disk)
-        files = {name: checksum(content) for name, content in done.files.items()}
-        self._write("json", Record(files=files, replaced=[] if edited else [*on_disk.values()]))
-        publish(self.folder, done.files, keep=done.reviewed, keep_replaced=edited)
-        self._write("maps", done.heatmaps)
-        self.record = Record(fingerprint=fingerprint, files=files, reading=done.reading)
-        self._write("json", self.record)
-
-    def _write(self, kind: str, content: Part) -> None:
-        staged = self._file("new")
-        staged.write_text(content.model_dump_json(), encoding="utf-8")
-        staged.replace(self._file(kind))
+        note = Note(fingerprint=fingerprint, reading=done.reading)
+        replace_each(self._out, {self._file("maps"): done.heatmaps.model_dump_json().encode()})
+        with held(self.folder):
+            publish(
+                self.folder,
+                done.files,
+                keep=done.reviewed,
+                note=note.model_dump_json(),
+                keep_replaced=self.edited(),
+            )
+            self._file("json").unlink(missing_ok=True)
+        self.note = note

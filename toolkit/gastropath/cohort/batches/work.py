@@ -1,13 +1,11 @@
 """What a worker does for one case. It returns the files, so that only one process writes."""
 
 import hashlib
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from gastropath.analysis.pipeline import Plan, find_objects
+from gastropath.analysis.pipeline import Plan
 from gastropath.cohort.batches.heatmaps import Heatmaps, heatmaps_of, suspicions_on
 from gastropath.cohort.batches.result import Reading
 from gastropath.cohort.batches.specimens import ListedSlide, stamp
@@ -21,8 +19,8 @@ from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.result import Result
 from gastropath.slides import Slide, open_slide
 from gastropath.version import __version__
-from gastropath.workflow.cases import CaseJob, case_slide, run_case
-from gastropath.workflow.issuing import objects_files
+from gastropath.workflow.cases import CaseJob, analysed
+from gastropath.workflow.issuing import objects_files, printed
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Task:
     work: Callable[["Task", Sequence[Slide]], Done]
     slides: Sequence[ListedSlide]
     job: CaseJob
-    """Its slides and folder are the worker's to fill in."""
+    """Its slides are the worker's to fill in, and its folder is not written to."""
     software: str
 
 
@@ -68,29 +66,27 @@ def perform(task: Task) -> Outcome:
 
 def analyse(task: Task, opened: Sequence[Slide]) -> Done:
     """The case's whole folder."""
-    with tempfile.TemporaryDirectory() as scratch:
-        jobs = [slide.job() for slide in task.slides]
-        outcome = run_case(replace(task.job, slides=jobs, out=Path(scratch), return_objects=True))
-        files = {f.name: f.read_bytes() for f in Path(scratch).iterdir() if f.is_file()}
-    if (result := outcome.result) is None:
-        raise GastropathError(outcome.error)
+    issued = printed(_case(task, opened), opened, task.job.paper)
+    files, result = issued.files, issued.result
     if result.review.status != "not reviewed" or any(map(_more_than_outlines, task.slides)):
         return Done(files, reviewed=True)
     if "lesions" not in result.models:
         return Done(files)
-    slides = [case_slide(*pair, None) for pair in zip(opened, outcome.objects, strict=True)]
-    return Done(files, _reading(task, result, slides), heatmaps_of(slides, opened))
+    return Done(files, _reading(task, result, issued.slides), heatmaps_of(issued.slides, opened))
 
 
 def screen(task: Task, opened: Sequence[Slide]) -> Done:
     """The objects alone, from all tissue. A report would word any organ as the stomach."""
-    plan = Plan.of(task.job.only, task.job.models)
-    case = Case.of([case_slide(scan, find_objects(scan, [], plan), None) for scan in opened])
+    case = _case(task, opened)
     files = dict(
         zip(objects_files(case), (to_geojson(s.objects) for s in case.slides), strict=True)
     )
     reading = _reading(task, assess(case).result, case.slides)
     return Done(files, reading, heatmaps_of(case.slides, opened))
+
+
+def _case(task: Task, opened: Sequence[Slide]) -> Case:
+    return analysed(replace(task.job, slides=[slide.job() for slide in task.slides]), opened)
 
 
 def _more_than_outlines(slide: ListedSlide) -> bool:

@@ -6,14 +6,16 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import loky
 import psutil
 
+from gastropath.analysis.pipeline import Plan
 from gastropath.cohort.batches.work import Outcome, Task, perform
 from gastropath.cohort.extra import require_extra
 from gastropath.errors import GastropathError
+from gastropath.models.runtime import Device
 from gastropath.models.tiling import limit_threads
 from gastropath.progress import Progress
 
@@ -33,21 +35,24 @@ _ONE_CASE = threading.Lock()
 class Workers:
     count: int | None = None
     scheduler: str | None = None
+    device: Device = "cpu"
 
     def __post_init__(self) -> None:
         if self.count is not None and (self.count < 1 or self.scheduler):
             raise GastropathError("Give either --workers with 1 or more, or --scheduler.")
         if self.scheduler:
             require_extra("--scheduler", "cluster")
+        else:
+            Plan.of("lesions", device=self.device)  # refuses a device that this machine lacks
 
     def run(self, tasks: Sequence[Task], progress: Progress) -> Iterator[tuple[int, Outcome]]:
         """Each task's index and outcome, as they finish."""
         if not tasks:
             return
         progress("Analysing cases", 0)
-        outcomes = (
-            _on_cluster(tasks, self.scheduler) if self.scheduler else _locally(tasks, self.count)
-        )
+        tasks = [replace(task, job=replace(task.job, device=self.device)) for task in tasks]
+        count = self.count or (None if self.device == "cpu" else 1)  # they would share one card
+        outcomes = _on_cluster(tasks, self.scheduler) if self.scheduler else _locally(tasks, count)
         with closing(outcomes):
             for done, outcome in enumerate(outcomes, 1):
                 yield outcome
