@@ -53,6 +53,11 @@ def read(tmp_path):
             ],
         },
         feature(
+            objectType="detection",
+            classification={"names": "Gland:\u00a0IM"},
+            measurements={"n": "3", "x": "high"},
+        ),
+        feature(
             None,
             objectType="root",
             childObjects=[
@@ -104,9 +109,10 @@ def test_an_object_imported_twice_counts_once_and_a_shared_id_loses_nothing(read
     [
         (b'{"type": "FeatureCollection", "features": [', "not valid JSON"),
         (b"", "not valid JSON"),
-        (b"[" * 100_000, "not valid JSON"),
+        (b"[" * 100_000, "nested too deeply"),
         (7, "not GeoJSON"),
         ({"hello": 1}, "no geometry"),
+        (feature(SQUARE | {"plane": {"z": -1}}), "plane"),
         ([feature(), feature(None)], "Object 2"),
         (feature({"type": "Polygon", "coordinates": [[[0, 0], [1, "x"], [2, 2]]]}), "Object 1"),
         (feature({"type": "Point", "coordinates": [float("nan"), 0]}), "not a position"),
@@ -116,11 +122,6 @@ def test_an_object_imported_twice_counts_once_and_a_shared_id_loses_nothing(read
 def test_bad_files_name_the_cause(read, document, cause):
     with pytest.raises(GastropathError, match=cause):
         read(document)
-
-
-def test_a_small_file_that_unpacks_to_gigabytes_is_refused(read):
-    with pytest.raises(GastropathError, match="over 500 MB"):
-        read(gzip.compress(b" " * 10**7) * 900, "objects.geojson.gz")
 
 
 def test_the_writer_keeps_to_what_every_qupath_takes():

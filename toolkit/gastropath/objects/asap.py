@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
 
+import numpy as np
 import shapely
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import DefusedXMLParser
 from pydantic import BaseModel
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.errors import GastropathError
-from gastropath.objects.geojson import Json, from_geojson
+from gastropath.objects.geojson import MALFORMED, Json, objects_of, problem
 from gastropath.objects.model import Kind, PathObject
 from gastropath.objects.vocabulary import colour_of
 
 _NO_GROUP = "None"
+_MOST_LEVELS = 100
 _AUTOMATIC_NAME = re.compile(r"Annotation \d+|_\d+")
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -26,31 +28,55 @@ class _Extras(BaseModel):
     measurements: dict[str, float] = {}
 
 
-def from_asap(content: bytes, name: str) -> list[PathObject]:
+class _Reader:
+    """A parser's target. It builds no tree, which for a resection would take gigabytes."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.objects: list[PathObject] = []
+        self.number = 0
+        self.open: list[dict[str, str]] = []
+        self.corners: list[tuple[int, float, float]] = []
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if not self.open and tag != "ASAP_Annotations":
+            raise GastropathError(
+                f"{self.name} is not ASAP's XML. Use that, GeoJSON or W3C annotations."
+            )
+        self.open.append(attributes)
+        if len(self.open) > _MOST_LEVELS:
+            raise ParseError("it is nested too deeply")
+
+    def end(self, tag: str) -> None:
+        attributes = self.open.pop()
+        try:
+            match tag.rpartition("}")[2]:
+                case "Coordinate":
+                    x, y = attributes["X"].replace(",", "."), attributes["Y"].replace(",", ".")
+                    self.corners.append((int(attributes["Order"]), float(x), float(y)))
+                case "Annotation":
+                    self.corners.sort(key=lambda corner: corner[0])
+                    self.objects += objects_of(_feature(attributes, [c[1:] for c in self.corners]))
+                    self.number, self.corners = self.number + 1, []
+        except MALFORMED as error:
+            raise GastropathError(
+                f"Annotation {self.number + 1} of {self.name} cannot be read ({problem(error)}). "
+                "Draw it again in ASAP."
+            ) from error
+
+
+def from_asap(content: bytes | bytearray, name: str) -> list[PathObject]:
     """An annotation's group is its class."""
+    parser = DefusedXMLParser(target=(reader := _Reader(name)), forbid_dtd=True)
     try:
-        root = fromstring(content)
+        parser.feed(content)
+        parser.close()
     except (ParseError, ValueError, LookupError) as error:
         raise GastropathError(f"{name} is not valid XML ({error}). Save it again.") from error
-    if root.tag != "ASAP_Annotations":
-        raise GastropathError(f"{name} is not ASAP's XML. Use that, GeoJSON or W3C annotations.")
-    objects = []
-    for number, annotation in enumerate(root.iterfind(".//{*}Annotation"), 1):
-        try:
-            objects += from_geojson(_feature(annotation), name)
-        except (ValueError, KeyError, GastropathError) as error:
-            problem = (
-                f"{error} is missing" if isinstance(error, KeyError) else error.__cause__ or error
-            )
-            raise GastropathError(
-                f"Annotation {number} of {name} cannot be read ({problem}). Draw it again in ASAP."
-            ) from error
-    return objects
+    return reader.objects
 
 
-def _feature(annotation: Element) -> Json:
-    corners = sorted(annotation.iterfind(".//{*}Coordinate"), key=lambda c: int(c.attrib["Order"]))
-    xy = [[float(c.attrib[axis].replace(",", ".")) for axis in "XY"] for c in corners]
+def _feature(annotation: dict[str, str], xy: list[tuple[float, float]]) -> Json:
     extras = _Extras.model_validate_json(annotation.get("Gastropath", "{}"))
     name, group = (annotation.get(key, "").strip() for key in ("Name", "PartOfGroup"))
     properties = {
@@ -59,10 +85,10 @@ def _feature(annotation: Element) -> Json:
         "classification": "" if group == _NO_GROUP else group,
         "measurements": extras.measurements,
     }
-    return {"geometry": _shape(annotation.attrib["Type"], xy), "properties": properties}
+    return {"geometry": _shape(annotation["Type"], xy), "properties": properties}
 
 
-def _shape(kind: str, xy: list[list[float]]) -> Json:
+def _shape(kind: str, xy: list[tuple[float, float]]) -> Json:
     match kind.strip().casefold():
         case "polygon" | "spline" | "rectangle":
             return {"type": "Polygon", "coordinates": [xy]}
@@ -116,7 +142,7 @@ def _outlines(geometry: BaseGeometry) -> list[tuple[str, list[list[float]]]]:
         return [("PointSet" if len(xy) > 1 else "Dot", xy)]
     return [
         ("Polygon", _one_ring(part))
-        if part.area
+        if isinstance(part, shapely.Polygon)
         else ("Measurement", shapely.get_coordinates(part).tolist())
         for part in shapely.get_parts(geometry)
     ]
@@ -125,8 +151,8 @@ def _outlines(geometry: BaseGeometry) -> list[tuple[str, list[list[float]]]]:
 def _one_ring(polygon: shapely.Polygon) -> list[list[float]]:
     """ASAP has no holes either, so each is joined to the outline by a slit of no width."""
     rings = shapely.get_rings(shapely.orient_polygons(polygon))
-    outline, *holes = (shapely.get_coordinates(ring).tolist() for ring in rings)
+    outline, *holes = map(shapely.get_coordinates, rings)
     for hole in holes:
-        at = int(shapely.distance(shapely.points(outline), shapely.Point(hole[0])).argmin())
-        outline[at:at] = [outline[at], *hole]
-    return list(outline[:-1])
+        at = int(np.square(outline - hole[0]).sum(1).argmin())
+        outline = np.concatenate([outline[: at + 1], hole, outline[at:]])
+    return list(outline[:-1].tolist())

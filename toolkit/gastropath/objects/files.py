@@ -2,9 +2,14 @@
 
 import gzip
 import json
+import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from io import BufferedIOBase
 from pathlib import Path
+from typing import IO
 
 import shapely
 
@@ -16,36 +21,76 @@ from gastropath.objects.model import PathObject
 from gastropath.objects.vocabulary import CELL_ROLES, role_of
 from gastropath.objects.w3c import from_w3c, is_w3c
 
-_MOST_MEGABYTES = 500
-"""A hundred times the objects of a usual case."""
+_MOST_MEGABYTES = 1000
+_MOST_MILLION_VERTICES = 20
+"""A resection of 100,000 glands and 3 million cells has about 7."""
+_NOT_PUNCTUATION = bytes(range(256)).translate(None, b"[{<,")
+_EXPORT_AGAIN = "Export the objects from QuPath again, as GeoJSON."
+_UNPACKING_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, ValueError)
 
 
 def read_objects(path: Path | str) -> list[PathObject]:
-    """The objects in a file of GeoJSON, W3C annotations or ASAP XML, which may be gzipped.
+    """The objects in a file of GeoJSON, W3C annotations or ASAP XML, which may be compressed.
 
     Pass them through `placed` before using them on a slide.
     """
     path = Path(path)
+    if _is_asap(path):
+        return usable(from_asap(_content(path), path.name), path.name)
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            content = file.read(_MOST_MEGABYTES * 10**6 + 1)
-    except (OSError, EOFError, zlib.error) as error:
+        document = json.loads(_content(path))
+        objects = (from_w3c if is_w3c(document) else from_geojson)(document, path.name)
+    except ValueError as error:
+        raise GastropathError(
+            f"{path.name} is not valid JSON ({error}). {_EXPORT_AGAIN}"
+        ) from error
+    except RecursionError as error:
+        raise GastropathError(f"{path.name} is nested too deeply. {_EXPORT_AGAIN}") from error
+    return usable(objects, path.name)
+
+
+def _content(path: Path) -> bytearray:
+    """Vertices are counted by their punctuation, since parsing them is what fills the memory."""
+    content, punctuation, commas = bytearray(), 0, 0
+    try:
+        with _unpacked(path) as file:
+            while chunk := file.read(2**20):
+                content += chunk
+                marks = chunk.translate(None, _NOT_PUNCTUATION)
+                punctuation, commas = punctuation + len(marks), commas + marks.count(b",")
+                if len(content) > _MOST_MEGABYTES * 10**6:
+                    raise _too_large(path, f"{_MOST_MEGABYTES} MB")
+                if max(punctuation - commas, commas / 3) > _MOST_MILLION_VERTICES * 10**6:
+                    raise _too_large(path, f"{_MOST_MILLION_VERTICES} million vertices")
+    except _UNPACKING_ERRORS as error:
         reason = getattr(error, "strerror", None) or error
         raise GastropathError(f"{path} cannot be read: {reason}.") from error
-    if len(content) > _MOST_MEGABYTES * 10**6:
-        raise GastropathError(
-            f"{path.name} holds over {_MOST_MEGABYTES} MB. Export it without other programs' cells."
-        )
-    if _is_asap(path):
-        return usable(from_asap(content, path.name), path.name)
-    try:
-        document = json.loads(content)
-        parse = from_w3c if is_w3c(document) else from_geojson
-        return usable(parse(document, path.name), path.name)
-    except (ValueError, RecursionError) as error:
-        raise GastropathError(
-            f"{path.name} is not valid JSON ({error}). Export the objects from QuPath again."
-        ) from error
+    return content
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[IO[bytes] | BufferedIOBase]:
+    """QuPath's export offers both kinds of compression."""
+    if path.suffix.lower() != ".zip":
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield file
+        return
+    with zipfile.ZipFile(path) as archive:
+        entries = [
+            entry
+            for entry in archive.infolist()
+            if entry.filename.lower().endswith("json") and not entry.filename.startswith("__MACOSX")
+        ]
+        if len(entries) != 1 or entries[0].compress_type > zipfile.ZIP_DEFLATED:
+            raise GastropathError(f"{path.name} is not one zipped GeoJSON file. Unpack it first.")
+        with archive.open(entries[0]) as unzipped:
+            yield unzipped
+
+
+def _too_large(path: Path, limit: str) -> GastropathError:
+    return GastropathError(
+        f"{path.name} holds over {limit}. Export it without other programs' cells."
+    )
 
 
 def _is_asap(path: Path | str) -> bool:
@@ -56,7 +101,7 @@ def placed(
     objects: list[PathObject], path: Path | str, origin: tuple[int, int]
 ) -> list[PathObject]:
     """The objects read from `path`, in QuPath's coordinates on a slide with this `origin`."""
-    if not _is_asap(path):
+    if not _is_asap(path) or origin == (0, 0):
         return objects
     return [
         replace(item, geometry=for_qupath(shapely.transform(item.geometry, lambda xy: xy - origin)))
@@ -71,7 +116,8 @@ def usable(objects: list[PathObject], name: str) -> list[PathObject]:
     """
     kept: dict[str, PathObject] = {}
     for number, item in enumerate(objects, 1):
-        item = replace(item, geometry=for_qupath(item.geometry))
+        if (geometry := for_qupath(item.geometry)) is not item.geometry:
+            item = replace(item, geometry=geometry)
         if item.geometry.is_empty:
             if item.kind != "annotation" or role_of(item) in CELL_ROLES:
                 continue
@@ -79,7 +125,7 @@ def usable(objects: list[PathObject], name: str) -> list[PathObject]:
             raise GastropathError(
                 f"Object {number} of {name} ({called}) encloses no area. Redraw or delete it."
             )
-        if kept.get(item.id, item) != item:
+        if item.id in kept and kept[item.id] != item:
             item = replace(item, id="")
         kept.setdefault(item.id, item)
     return list(kept.values())

@@ -9,19 +9,24 @@ from typing import Any, cast, get_args
 import numpy as np
 import shapely
 from pydantic_core import to_json
+from shapely.errors import ShapelyError
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.errors import GastropathError
-from gastropath.objects.geometry import for_qupath, polygons_of
+from gastropath.objects.geometry import LARGEST_COORDINATE, for_qupath
 from gastropath.objects.model import Colour, Kind, PathObject, multipoint
+from gastropath.objects.tangles import untangled
 from gastropath.objects.vocabulary import colour_of
 
 Json = dict[str, Any]
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, ShapelyError)
+"""What reading raises where a value is of the wrong kind."""
 
 _KINDS = {kind.casefold(): kind for kind in get_args(Kind)} | {
     f"path{kind}object": kind for kind in ("detection", "cell", "tile")
 }
-_LARGEST_COORDINATE = 1e8
+_AXES = {"c": -1, "z": 0, "t": 0}
+"""Those of a plane, each with its least value."""
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
@@ -34,16 +39,22 @@ def from_geojson(document: Any, name: str) -> list[PathObject]:
     objects: list[PathObject] = []
     for number, feature in enumerate(document, 1):
         try:
-            objects += _objects(feature)
-        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+            objects += objects_of(feature)
+        except MALFORMED as error:
             raise GastropathError(
-                f"Object {number} of {name} is not valid GeoJSON ({error}). "
+                f"Object {number} of {name} cannot be read ({problem(error)}). "
                 "Export the objects from QuPath again."
             ) from error
     return objects
 
 
-def _objects(feature: Json) -> Iterator[PathObject]:
+def problem(error: Exception) -> str:
+    """One of `MALFORMED` in a few words. It may quote the file, so it is cut short."""
+    return (f"{error} is missing" if isinstance(error, KeyError) else str(error))[:200]
+
+
+def objects_of(feature: Json) -> Iterator[PathObject]:
+    """A feature and its children. Raises one of `MALFORMED`."""
     if "coordinates" in feature or "geometries" in feature:
         feature = {"geometry": feature}
     properties = feature.get("properties") or {}
@@ -51,7 +62,7 @@ def _objects(feature: Json) -> Iterator[PathObject]:
     if str(kind).casefold() not in ("root", "pathrootobject"):
         yield _object(feature, properties, _KINDS.get(str(kind).casefold(), "annotation"))
     for child in properties.get("childObjects") or []:
-        yield from _objects(child)
+        yield from objects_of(child)
 
 
 def _object(feature: Json, properties: Json, kind: str) -> PathObject:
@@ -60,23 +71,42 @@ def _object(feature: Json, properties: Json, kind: str) -> PathObject:
     classification = properties.get("classification") or {}
     if isinstance(classification, str):
         classification = {"name": classification}
-    parts = classification.get("names") or str(classification.get("name") or "").split(":")
     metadata = properties.get("metadata") or {}
     nucleus = feature.get("nucleusGeometry")
     return PathObject(
         geometry=_geometry(shape),
         kind=cast(Kind, kind),
-        classification=": ".join(part.strip() for part in parts if part.strip()),
-        name=str(properties.get("name") or "").encode(errors="replace").decode().strip(),
+        classification=_class_name(classification.get("names") or classification.get("name") or ""),
+        name=_text(properties.get("name") or "").strip(),
         measurements=_measurements(properties.get("measurements") or {}),
-        metadata={k: str(v) for k, v in metadata.items() if isinstance(v, str | int | float)},
+        metadata={
+            _text(k): _text(v) for k, v in metadata.items() if isinstance(v, str | int | float)
+        },
         id=_uuid(feature.get("id")),
         locked=properties.get("isLocked") is True,
         colour=_colour(properties),
         class_colour=_colour(classification),
         nucleus=_geometry(nucleus) if nucleus else None,
-        roi_extras={key: shape[key] for key in ("plane", "isEllipse") if shape.get(key)},
+        roi_extras=_roi_extras(shape),
     )
+
+
+def _text(value: object) -> str:
+    """JSON can hold half of a character, which cannot be written again."""
+    return str(value).encode(errors="replace").decode()
+
+
+def _class_name(names: object) -> str:
+    parts = _text(":".join(names) if isinstance(names, list) else names).split(":")
+    return ": ".join(" ".join(part.split()) for part in parts if part.strip())
+
+
+def _roi_extras(shape: Json) -> Json:
+    plane = {axis: int(n) for axis, n in (shape.get("plane") or {}).items() if axis in _AXES}
+    if not all(_AXES[axis] <= n < 2**31 for axis, n in plane.items()):
+        raise ValueError("its plane is not one of an image")
+    extras = {"plane": plane, "isEllipse": shape.get("isEllipse") is True}
+    return {key: value for key, value in extras.items() if value}
 
 
 def _uuid(value: object) -> str:
@@ -98,32 +128,56 @@ def _colour(holder: Json) -> Colour | None:
 def _measurements(stored: Json | list[Json]) -> dict[str, float]:
     if isinstance(stored, list):
         stored = {entry["name"]: entry.get("value") for entry in stored}
-    numbers = {name: value for name, value in stored.items() if type(value) in (int, float)}
-    return {name: float(value) for name, value in numbers.items() if math.isfinite(value)}
+    numbers = {_text(name): _number(value) for name, value in stored.items()}
+    return {name: value for name, value in numbers.items() if math.isfinite(value)}
+
+
+def _number(value: Any) -> float:
+    try:
+        return math.nan if isinstance(value, bool) else float(value)
+    except (ValueError, TypeError):
+        return math.nan
 
 
 def _xy(positions: Any) -> Any:
     xy = np.array(positions, np.float64)[:, :2] if len(positions) else np.empty((0, 2))
-    if xy.shape[1] < 2 or not (np.abs(xy) < _LARGEST_COORDINATE).all():
+    if xy.shape[1] < 2 or not (np.abs(xy) <= LARGEST_COORDINATE).all():
         raise ValueError("a coordinate is not a position on a slide")
     return xy
 
 
-def _polygon(rings: list[Any]) -> BaseGeometry:
+def polygon(rings: list[Any]) -> BaseGeometry:
     if not rings or len(rings[0]) < 3:
         return shapely.Polygon()
     holes = [_xy(ring) for ring in rings[1:] if len(ring) >= 3]
-    return polygons_of(shapely.Polygon(_xy(rings[0]), holes))
+    return untangled(shapely.Polygon(_xy(rings[0]), holes))
+
+
+def merged(areas: list[BaseGeometry]) -> BaseGeometry:
+    return untangled(shapely.MultiPolygon(list(shapely.get_parts(areas)) if areas else []))
+
+
+def _members(shape: Json) -> Iterator[BaseGeometry]:
+    for member in shape["geometries"]:
+        yield from _members(member) if "geometries" in member else [_geometry(member)]
+
+
+def _collection(members: list[BaseGeometry]) -> BaseGeometry:
+    """Its areas, or else its lines and points."""
+    areas = [member for member in members if member.area]
+    if areas:
+        return merged(areas)
+    if all(shapely.get_dimensions(member) == 0 for member in members):
+        return multipoint(shapely.get_coordinates(members))
+    return shapely.GeometryCollection([member for member in members if not member.is_empty])
 
 
 def _geometry(shape: Json) -> BaseGeometry:
     match shape["type"], shape.get("coordinates"):
         case "Polygon", list(rings):
-            return _polygon(rings)
+            return polygon(rings)
         case "MultiPolygon", list(parts):
-            return polygons_of(
-                shapely.MultiPolygon(list(shapely.get_parts([*map(_polygon, parts)])))
-            )
+            return merged([*map(polygon, parts)])
         case "Point", list(position):
             return shapely.Point(_xy([position])[0])
         case "MultiPoint", list(positions):
@@ -133,8 +187,7 @@ def _geometry(shape: Json) -> BaseGeometry:
         case "MultiLineString", list(lines):
             return shapely.MultiLineString([_xy(line) for line in lines if len(line) > 1])
         case "GeometryCollection", _:
-            merged = shapely.union_all([_geometry(part) for part in shape["geometries"]])
-            return polygons_of(merged) if merged.area else merged
+            return _collection([*_members(shape)])
     raise ValueError(f"its geometry of type {shape['type']!r} cannot be read")
 
 
@@ -148,7 +201,9 @@ def _features(item: PathObject) -> Iterator[Json]:
     """QuPath cannot take collections, nor export several lines as one, so those are split."""
     geometry = for_qupath(item.geometry)
     if geometry.is_empty:
-        raise GastropathError(f"The shape of “{item.label}” is empty, so QuPath cannot take it.")
+        raise GastropathError(
+            f"The shape of “{item.label}” is empty or off any slide, so QuPath cannot take it."
+        )
     split = geometry.geom_type in ("MultiLineString", "GeometryCollection")
     for index, part in enumerate(_simple_parts(geometry) if split else [geometry]):
         feature = {
@@ -173,7 +228,7 @@ def _shape(geometry: BaseGeometry) -> Json:
 
 
 def _properties(item: PathObject) -> Json:
-    class_name = " ".join(item.classification.split())
+    class_name = _class_name(item.classification)
     optional = {
         "name": item.name,
         "color": item.colour,

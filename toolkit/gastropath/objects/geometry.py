@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+LARGEST_COORDINATE = 1e8
 _DECIMALS = 2
 _SMALLEST_AREA = 0.01
 _REPAIR_GRIDS = (0.01, 0.1, 1.0)
@@ -28,6 +29,8 @@ def _rounded(geometry: BaseGeometry) -> BaseGeometry:
 
 def for_qupath(geometry: BaseGeometry) -> BaseGeometry:
     """`geometry` with two decimals and valid at that precision; empty if nothing is left."""
+    if not (np.abs(shapely.get_coordinates(geometry)) <= LARGEST_COORDINATE).all():
+        return shapely.Polygon()
     rounded = _rounded(geometry)
     if shapely.get_dimensions(rounded) < 2:
         return rounded if rounded.is_valid else shapely.Polygon()

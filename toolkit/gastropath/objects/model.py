@@ -1,9 +1,10 @@
 """An object on a slide, in QuPath's terms."""
 
+import struct
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 import numpy as np
 import shapely
@@ -75,7 +76,10 @@ def anchors(objects: Iterable[PathObject]) -> NDArray[np.float64]:
 
 
 def multipoint(xy: NDArray[np.float64]) -> BaseGeometry:
-    return cast(BaseGeometry, shapely.multipoints(xy))
+    """Through WKB, which takes half the time and memory of a Python object for each point."""
+    points = np.ones(len(xy), [("little_endian", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
+    points["xy"] = xy
+    return shapely.from_wkb(struct.pack("<BII", 1, 4, len(xy)) + points.tobytes())
 
 
 def points_in(shapes: NDArray[np.object_], xy: NDArray[np.float64]) -> NDArray[np.intp]:

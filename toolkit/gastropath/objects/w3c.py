@@ -1,7 +1,11 @@
 """W3C Web Annotations, as Annotorious writes them."""
 
 import io
+import json
 import re
+from collections.abc import Iterator
+from functools import reduce
+from itertools import chain
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -11,13 +15,15 @@ from defusedxml.ElementTree import fromstring
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.errors import GastropathError
-from gastropath.objects.geojson import Json, from_geojson
-from gastropath.objects.geometry import polygons_of
+from gastropath.objects.geojson import MALFORMED, Json, merged, objects_of, polygon, problem
 from gastropath.objects.lesions import lesion_named
 from gastropath.objects.model import PathObject
 
 _TYPES = ("Annotation", "AnnotationPage", "AnnotationCollection")
 _BOX = re.compile(r"#?xywh=(?:pixel:)?(.*)")
+_MOST_SVG_CHARACTERS = 1_000_000
+_MOST_SVG_OUTLINES = 500
+_MOST_SVG_VERTICES = 500_000
 _CURVE = np.linspace(0, 1, 65)[1:]
 
 
@@ -32,27 +38,21 @@ def is_w3c(document: Any) -> bool:
 
 def from_w3c(document: Any, name: str) -> list[PathObject]:
     """A tag gives the class, and the rest of the text gives the name."""
-    objects, sources, number = [], set(), 1
+    objects: list[PathObject] = []
+    sources, number = set(), 1
     try:
         for number, annotation in enumerate(_annotations(document), 1):  # noqa: B007
             if not (targets := _listed(annotation["target"])):
                 raise KeyError("target")
+            feature = _feature(annotation)
             for target in map(_target, targets):
                 sources.add(str(target.get("source") or ""))
-                shape = shapely.geometry.mapping(_geometry(target["selector"]))
-                objects += from_geojson(_feature(annotation, shape), name)
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        ParseError,
-        GastropathError,
-    ) as error:
-        problem = f"{error} is missing" if isinstance(error, KeyError) else error.__cause__ or error
+                shape = json.loads(shapely.to_geojson(_geometry(target["selector"])))
+                objects += objects_of(feature | {"geometry": shape})
+    except (*MALFORMED, ParseError) as error:
         raise GastropathError(
-            f"Annotation {number} of {name} cannot be read ({problem}). Export it again as a "
-            "rectangle in pixels or an SVG shape."
+            f"Annotation {number} of {name} cannot be read ({problem(error)}). Export it again as "
+            "a rectangle in pixels or an SVG shape."
         ) from error
     if len(sources - {""}) > 1:
         raise GastropathError(f"{name} annotates several images. Export one file for each.")
@@ -78,23 +78,19 @@ def _target(target: Json | str) -> Json:
     return {"source": source, "selector": {"type": "FragmentSelector", "value": fragment}}
 
 
-def _feature(annotation: Json, shape: Json) -> Json:
+def _feature(annotation: Json) -> Json:
     bodies = [b for b in _listed(annotation.get("body")) if isinstance(b, dict) and b.get("value")]
     texts = [(str(body["value"]).strip(), _listed(body.get("purpose"))) for body in bodies]
     tags = [text for text, purposes in texts if {"tagging", "classifying"} & set(purposes)]
     if len({lesion_named(tag) for tag in tags} - {None}) > 1:
         raise ValueError(f"it is tagged as several lesions: {', '.join(tags)}")
     tags.sort(key=lambda tag: lesion_named(tag) is None)
-    notes = [text for text, _ in texts if text not in tags] + _listed(annotation.get("bodyValue"))
+    tagged = set(tags)
+    notes = [text for text, _ in texts if text not in tagged] + _listed(annotation.get("bodyValue"))
     return {
         "id": str(annotation.get("id")).lstrip("#"),
-        "geometry": shape | {"coordinates": _as_lists(shape["coordinates"])},
         "properties": {"classification": "".join(tags[:1]), "name": " ".join(tags[1:] + notes[:1])},
     }
-
-
-def _as_lists(nested: Any) -> Any:
-    return [_as_lists(part) for part in nested] if isinstance(nested, tuple | list) else nested
 
 
 def _geometry(selectors: Any) -> BaseGeometry:
@@ -113,29 +109,45 @@ def _geometry(selectors: Any) -> BaseGeometry:
     return shapely.box(x, y, x + width, y + height) if width or height else shapely.Point(x, y)
 
 
-def _svg(text: str) -> BaseGeometry:
+def _check_svg(text: str) -> None:
+    """svgelements skips a corner that it cannot read, and follows references without end."""
+    if len(text) > _MOST_SVG_CHARACTERS:
+        raise ValueError("its SVG is too large")
+    for element in fromstring(text, forbid_dtd=True).iter():
+        if element.tag.rpartition("}")[2] == "use":
+            raise ValueError("its SVG refers to other shapes")
+        np.array(element.get("points", "").replace(",", " ").split(), float).reshape(-1, 2)
+
+
+def _svg_outlines(text: str) -> Iterator[tuple[int, bool, list[tuple[float, float]]]]:
+    """For each outline: the number of its shape, whether that is filled, and its vertices."""
     import svgelements as svg  # slow to load, and seldom needed
 
-    for element in fromstring(text).iter():  # svgelements would skip a corner that it cannot read
-        np.array(element.get("points", "").replace(",", " ").split(), float).reshape(-1, 2)
-    shapes = [
-        e
-        for e in svg.SVG.parse(io.StringIO(text), on_error="raise").elements()
-        if isinstance(e, svg.Shape)
-    ]
-    areas, lines = [], []
-    for shape in shapes:
-        area: BaseGeometry = shapely.Polygon()
-        for part in map(svg.Path, abs(svg.Path(shape)).as_subpaths()):
-            xy = [
-                tuple(point)
-                for piece in part
-                for point in (piece.npoint(_CURVE) if isinstance(piece, svg.Curve) else [piece.end])
-            ]
-            if len(xy) > 2 and not isinstance(shape, svg.Polyline):
-                area = area.symmetric_difference(polygons_of(shapely.Polygon(xy)))
-            elif len(xy) > 1:
-                lines.append(xy)
-        areas.append(area)
-    whole = polygons_of(shapely.union_all(areas))
+    _check_svg(text)
+    elements = svg.SVG.parse(io.StringIO(text), on_error="raise").elements()
+    outlines = vertices = 0
+    for number, shape in enumerate(e for e in elements if isinstance(e, svg.Shape)):
+        for part in abs(svg.Path(shape)).as_subpaths():
+            xy: list[tuple[float, float]] = []
+            outlines += 1
+            for piece in part:
+                points = piece.npoint(_CURVE) if isinstance(piece, svg.Curve) else [piece.end]
+                xy += map(tuple, points)
+                vertices += len(points)
+                if outlines > _MOST_SVG_OUTLINES or vertices > _MOST_SVG_VERTICES:
+                    raise ValueError("its SVG is too large")
+            yield number, not isinstance(shape, svg.Polyline), xy
+
+
+def _svg(text: str) -> BaseGeometry:
+    """An outline inside another of the same shape is a hole."""
+    shapes: dict[int, list[BaseGeometry]] = {}
+    lines = []
+    for number, filled, xy in _svg_outlines(text):
+        if filled and len(xy) > 2:
+            shapes.setdefault(number, []).append(polygon([xy]))
+        elif len(xy) > 1:
+            lines.append(xy)
+    merged([*chain(*shapes.values())])  # refuses outlines that form a tangle between them
+    whole = merged([reduce(shapely.symmetric_difference, areas) for areas in shapes.values()])
     return whole if whole.area or not lines else shapely.MultiLineString(lines)
