@@ -1,12 +1,14 @@
 import io
 import subprocess
 import sys
+import zipfile
 
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from abuse import fuzz, mutated_bytes, mutated_text, refusals
 from gastropath import GastropathError
 from gastropath.sheets import read_sheet, to_csv, to_xlsx
 
@@ -120,6 +122,78 @@ def test_bad_input_is_refused_with_its_cause(read, content, cause):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_text_full_of_accents_is_read(read, encoding):
     assert read(("case\n" + "Décédé\n" * 99).encode(encoding)).texts("case") == ["Décédé"] * 99
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Иванов", "cp1251"),
+        ("Παπάς", "cp1253"),
+        ("Yılmaz", "cp1254"),
+        ("Wałęsa Michał", "cp1250"),
+        ("山田太郎", "cp932"),
+        ("王伟", "gbk"),
+        ("김민수", "cp949"),
+        ("Müller", "mac_roman"),
+        ("Müller", "cp850"),
+    ],
+)
+def test_other_code_pages_are_refused_and_not_garbled(read, name, encoding):
+    with pytest.raises(GastropathError, match="CSV UTF-8"):
+        read(PLAIN.replace("Müller", name).replace("Ö", "O").encode(encoding))
+
+
+def test_western_text_passes_in_windows_1252(read):
+    texts = ["Conceição", "Größe 5 µm³", "„Jääskeläinen“", "l’œsophage créé", "¿Nº 3?", "Søren ½"]
+    assert read("\n".join(["case", *texts]).encode("cp1252")).texts("case") == texts
+
+
+def with_worksheet(edit):
+    """A workbook whose worksheet's XML has been through `edit`."""
+    source = zipfile.ZipFile(io.BytesIO(to_xlsx(["case", "share"], [["a", 1.5], ["b", 2]])))
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as target:
+        for name in source.namelist():
+            part = source.read(name)
+            target.writestr(name, edit(part) if "worksheets/" in name else part)
+    return stream.getvalue()
+
+
+def with_rows(rows, before=b""):
+    return with_worksheet(lambda xml: before + xml.replace(b"</sheetData>", rows + b"</sheetData>"))
+
+
+def test_abuse_is_refused_quickly(tmp_path):
+    entity = b'<!DOCTYPE a [<!ENTITY a "b">]>'
+    default = b'<!DOCTYPE a [<!ATTLIST c b CDATA "' + b"c" * 10**6 + b'">]>'
+    cases = {
+        "zip.xlsx": (with_rows(b"<row>" + b"<c/>" * 10**7 + b"</row>"), "too large"),
+        "tall.xlsx": (with_rows(b'<row r="2000000000"><c><v>1</v></c></row>'), "too large"),
+        "wide.xlsx": (with_rows(b'<row><c r="XFD3"/></row>' * 10**5), "too large"),
+        "entity.xlsx": (with_rows(b"&a;", entity), "not a readable"),
+        "default.xlsx": (with_rows(b"<row>" + b"<c/>" * 10**5 + b"</row>", default), "readable"),
+        "tall.csv": ("case\n" + "\n" * 10**7, "too large"),
+        "wide.csv": ("case" + ",x" * 20_000, "too large"),
+        "padded.csv": ("case" + ",x" * 16_000 + "\na" * 10**4, "too large"),
+        "totals.csv": ("case" + "\nTotal" * 10**5, "no rows"),
+    }
+    assert refusals(read_sheet, cases, tmp_path, ["case"]) == {}
+
+
+def read_columns(path):
+    sheet = read_sheet(path, ["case"])
+    return sheet.keys("case"), sheet.numbers("share")
+
+
+SAMPLES = {
+    "words.csv": (GERMAN.encode(), mutated_text),
+    "bytes.csv": (PLAIN.encode(), mutated_bytes),
+    "cells.xlsx": (None, lambda _, rng: with_worksheet(lambda xml: mutated_text(xml, rng))),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_damaged_file_is_read_or_refused_in_words(tmp_path, name):
+    assert 0 < fuzz(read_columns, tmp_path / name, *SAMPLES[name], 60) < 60
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from bs4 import UnicodeDammit
 
 from gastropath.errors import GastropathError
+from gastropath.sheets.limits import MOST_BYTES, MOST_CELLS, Allowance, too_large
 from gastropath.sheets.sheet import Column, Sheet, listed, no_such_column, positions
 from gastropath.sheets.writing import unguarded
 
@@ -17,6 +19,8 @@ Grid = list[list[str]]
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN = 50
 _ENCODINGS = ["utf-8", "windows-1252"]
+_NOT_WESTERN = re.compile(r"[À-ÿ]{3}|[^\0-\x7f]{4}|[ðþýÐÞÝƒˆ˜]|[A-Za-z][£¥¯³¹¾¿„Ÿ][a-zà-ÿ]")
+"""What the letters of other code pages look like when read as Windows-1252."""
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "mean", "average")
 _SAVE_AGAIN = "Save it as an Excel workbook (.xlsx) or as CSV UTF-8."
 
@@ -25,11 +29,14 @@ def read_sheet(path: Path | str, required: Sequence[Column]) -> Sheet:
     """The table in a CSV, TSV or .xlsx file. Its header is the first row with all of `required`."""
     path = Path(path)
     try:
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise GastropathError(
             f"{path} cannot be read: {error.strerror}. Give the path of a CSV or Excel file."
         ) from error
+    if len(content) > MOST_BYTES:
+        raise too_large(path.name)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise GastropathError(f"{path.name} is an old or protected workbook. {_SAVE_AGAIN}")
     read = _from_workbook if content.startswith(b"PK\x03\x04") else _from_text
@@ -43,7 +50,9 @@ def _from_workbook(name: str, content: bytes, required: Sequence[Column]) -> She
     from gastropath.sheets.workbook import worksheets
 
     try:
-        grids = worksheets(content)
+        grids = worksheets(name, content)
+    except GastropathError:
+        raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise GastropathError(f"{name} is not a readable workbook. {_SAVE_AGAIN}") from error
     fits = {title: _fit(grid, required) for title, grid in grids.items()}
@@ -56,13 +65,17 @@ def _from_workbook(name: str, content: bytes, required: Sequence[Column]) -> She
 
 
 def _from_text(name: str, content: bytes, required: Sequence[Column]) -> Sheet:
-    text = UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup
-    if text is None or "\0" in text or "\ufffd" in text:
+    decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    sure = encoding.startswith("utf") or (encoding in _ENCODINGS and not _NOT_WESTERN.search(text))
+    if not sure or "\0" in text or "\ufffd" in text:
         raise GastropathError(f"{name} is not text in a known encoding. {_SAVE_AGAIN}")
     separator = max(_SEPARATORS, key=lambda s: _fit(_first_rows(text, s), required))
+    if text.count(separator) > MOST_CELLS:
+        raise too_large(name)
     grid: Grid = []
     try:
-        for row in _rows(text, separator, strict=True):
+        for row in Allowance(name).counted(_rows(text, separator, strict=True)):
             grid.append([unguarded(cell.strip()) for cell in row])
     except csv.Error as error:
         raise GastropathError(
@@ -110,10 +123,12 @@ def _table(name: str, grid: Grid, required: Sequence[Column], separator: str = "
             raise no_such_column(name, header, column)
     below = enumerate(grid[start + 1 :], start + 2)
     body = {number: row for number, row in below if any(row) and row != header}
-    while body and next(filter(None, body[max(body)])).casefold().rstrip(":") in _TOTALS:
+    while body and next(filter(None, body[next(reversed(body))])).casefold().rstrip(":") in _TOTALS:
         body.popitem()
     if separator:
         _refuse_shifted(name, body, len(header), separator)
+    if len(header) * len(body) > MOST_CELLS:
+        raise too_large(name)
     cells = [row + [""] * (len(header) - len(row)) for row in body.values()]
     return Sheet(name, [" ".join(h.split()) for h in header], cells, list(body), separator)
 
