@@ -1,5 +1,7 @@
 """Which pixel sizes are believable."""
 
+import math
+
 from gastropath.errors import GastropathError
 
 FINEST_MPP = 0.05
@@ -9,6 +11,15 @@ _REMEDY = (
     "Give the µm per pixel with --mpp, or set it in QuPath's Image tab "
     "(about 0.25 for a 40x scan and 0.5 for 20x)."
 )
+
+
+def square_mpp(across: float, down: float, name: str) -> float:
+    """The one size of pixels that are square to within 5%."""
+    if not math.isclose(across, down, rel_tol=0.05):
+        raise GastropathError(
+            f"{name} has pixels of {across:g} by {down:g} µm, which are not square. {_REMEDY}"
+        )
+    return (across + down) / 2
 
 
 def checked_mpp(mpp: float | None, name: str) -> float:

@@ -1,28 +1,29 @@
 """Opening a file as a slide: its format, pixel size and bounds."""
 
-import logging
-import math
-import mmap
-import struct
+import subprocess
+import sys
+import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import openslide
-import tifffile
 from PIL import Image, UnidentifiedImageError
 
 from gastropath.errors import GastropathError
-from gastropath.pixel_size import checked_mpp
-from gastropath.slides.levels import JpegLevel, OpenSlideLevel, PictureLevel, damaged
-from gastropath.slides.slide import GLASS, Level, Pixels, Slide
+from gastropath.pixel_size import checked_mpp, square_mpp
+from gastropath.slides.levels import OpenSlideLevel, PictureLevel, damaged
+from gastropath.slides.plain_tiff import checked_pages, no_colour, tiff_levels
+from gastropath.slides.slide import GLASS, Pixels, Slide
 
 _PLAIN_TIFF_VENDORS = ("aperio", "generic-tiff")
 """Formats whose levels are whole TIFF pages with no overlap between tiles."""
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
-
-logging.getLogger("tifffile").addHandler(logging.NullHandler())
+_PICTURE_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
+"""Pillow goes by content, and would hand PostScript to Ghostscript."""
+_DARKEST_GLASS = 64
+_LONGEST_SIDE_MM = 250
 
 
 def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
@@ -33,13 +34,18 @@ def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
     path = Path(path)
     if not path.is_file():
         raise GastropathError(f"There is no slide file at {path}.")
-    if openslide.OpenSlide.detect_format(path):
-        return _open_scan(path, mpp)
+    if vendor := openslide.OpenSlide.detect_format(path):
+        return _open_scan(path, vendor, mpp)
     if path.suffix.lower() not in _PICTURE_SUFFIXES:
         raise _unreadable(path)
     if path.suffix.lower().startswith(".tif"):
-        _whole_pages(path)
+        checked_pages(path)
     pixels = read_picture(path)
+    if pixels.max() < _DARKEST_GLASS:
+        raise GastropathError(
+            f"{path.name} is nearly black, as 12-bit pictures are when stored in 16 bits. "
+            "Save it as 8-bit RGB."
+        )
     return picture_slide(pixels, checked_mpp(mpp, path.name), path.name)
 
 
@@ -50,9 +56,14 @@ def picture_slide(pixels: Pixels, mpp: float, name: str = "picture") -> Slide:
 def read_picture(path: Path) -> Pixels:
     """A picture's pixels as stored, with glass where it is transparent."""
     try:
-        with Image.open(path) as picture:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(path, formats=_PICTURE_FORMATS) as picture,
+        ):
             if Image.getmodebase(picture.mode) != "RGB" and picture.mode != "P":
-                raise GastropathError(f"{path.name} has no colour. Use a colour picture of H&E.")
+                raise no_colour(path.name)
+            if not picture.has_transparency_data:
+                return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
             glass = Image.new("RGBA", picture.size, (GLASS,) * 4)
             return np.asarray(Image.alpha_composite(glass, picture.convert("RGBA")).convert("RGB"))
     except UnidentifiedImageError as error:
@@ -61,7 +72,7 @@ def read_picture(path: Path) -> Pixels:
         raise GastropathError(
             f"{path.name} is too large for a plain picture. Save it as a tiled, pyramidal TIFF."
         ) from error
-    except OSError as error:
+    except (OSError, SyntaxError, ValueError, TypeError, OverflowError) as error:
         raise damaged(path.name, error) from error
 
 
@@ -72,66 +83,57 @@ def _unreadable(path: Path) -> GastropathError:
     )
 
 
-def _open_scan(path: Path, mpp: float | None) -> Slide:
+def _open_scan(path: Path, vendor: str, mpp: float | None) -> Slide:
+    pages = checked_pages(path) if vendor in _PLAIN_TIFF_VENDORS else []
     with ExitStack() as resources:
-        try:
-            scan = resources.enter_context(openslide.OpenSlide(path))
-        except openslide.OpenSlideError as error:
-            raise damaged(path.name, error) from error
-        levels = _levels(path, scan, resources)
+        scan = resources.enter_context(_opened(path, vendor))
         mpp = checked_mpp(_stated_mpp(scan.properties, path) if mpp is None else mpp, path.name)
-        x, y, width, height = _bounds(scan)
-        return Slide(path.name, width, height, mpp, levels, (x, y), resources.pop_all())
+        x, y, width, height = _bounds(scan, vendor)
+        if (side_mm := max(width, height) * mpp / 1000) > _LONGEST_SIDE_MM:
+            raise GastropathError(
+                f"{path.name} would be {side_mm:.0f} mm long at {mpp:g} µm a pixel, which no "
+                "slide is. Check the pixel size."
+            )
+        levels = [
+            OpenSlideLevel(downsample, size, (512, 512), path.name, scan, index)
+            for index, (downsample, size) in enumerate(
+                zip(scan.level_downsamples, scan.level_dimensions, strict=True)
+            )
+        ]
+        used = tiff_levels(path, vendor, levels, pages, resources) if pages else levels
+        return Slide(path.name, width, height, mpp, used, (x, y), resources.pop_all())
+
+
+def _opened(path: Path, vendor: str) -> openslide.OpenSlide:
+    if vendor == "leica":  # OpenSlide 4.0 crashes where the XML lacks an objective or a level
+        trial = "import openslide, sys; openslide.OpenSlide(sys.argv[1])"
+        ended = subprocess.run([sys.executable, "-P", "-c", trial, path], capture_output=True)
+        if ended.returncode not in (0, 1):
+            raise damaged(path.name, "its description makes OpenSlide crash")
+    try:
+        return openslide.OpenSlide(path)
+    except openslide.OpenSlideError as error:
+        if "unsupported" in str(error).lower():
+            raise GastropathError(
+                f"OpenSlide cannot read {path.name} ({error}). Export it as a pyramidal TIFF with "
+                "JPEG tiles."
+            ) from error
+        raise damaged(path.name, error) from error
 
 
 def _stated_mpp(properties: Mapping[str, str], path: Path) -> float | None:
     if not {"openslide.mpp-x", "openslide.mpp-y"} <= properties.keys():
         return None
     across, down = (float(properties[f"openslide.mpp-{axis}"]) for axis in "xy")
-    if not math.isclose(across, down, rel_tol=0.05):
-        raise GastropathError(
-            f"{path.name} states pixels of {across:g} by {down:g} µm, which are not square. "
-            "Give the true pixel size with --mpp."
-        )
-    return (across + down) / 2
+    return square_mpp(across, down, path.name)
 
 
-def _bounds(scan: openslide.OpenSlide) -> tuple[int, ...]:
-    """QuPath crops a slide to its bounds when the file states all four."""
+def _bounds(scan: openslide.OpenSlide, vendor: str) -> tuple[int, ...]:
+    """QuPath crops a slide to its bounds when OpenSlide states all four.
+
+    OpenSlide 4.0.1 does so for a generic TIFF with missing tiles too, but QuPath has 4.0.0.
+    """
     keys = [f"openslide.bounds-{edge}" for edge in ("x", "y", "width", "height")]
-    if all(key in scan.properties for key in keys):
+    if vendor != "generic-tiff" and all(key in scan.properties for key in keys):
         return tuple(int(scan.properties[key]) for key in keys)
     return (0, 0, *scan.dimensions)
-
-
-def _levels(path: Path, scan: openslide.OpenSlide, resources: ExitStack) -> list[Level]:
-    layers = list(zip(scan.level_downsamples, scan.level_dimensions, strict=True))
-    levels: list[Level] = [
-        OpenSlideLevel(downsample, size, (512, 512), path.name, scan, index)
-        for index, (downsample, size) in enumerate(layers)
-    ]
-    if scan.properties["openslide.vendor"] not in _PLAIN_TIFF_VENDORS:
-        return levels
-    file = resources.enter_context(path.open("rb"))
-    data = resources.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    pages = {(page.imagewidth, page.imagelength): page for page in _whole_pages(path)[::-1]}
-    for index, (downsample, size) in enumerate(layers):
-        if JpegLevel.can_read(page := pages[size]):
-            tile_size = (page.tilewidth, page.tilelength)
-            levels[index] = JpegLevel(downsample, size, tile_size, path.name, data, page)
-    return levels
-
-
-def _whole_pages(path: Path) -> list[tifffile.TiffPage]:
-    """The file's pages. OpenSlide itself opens a file whose end is cut off."""
-    try:
-        with tifffile.TiffFile(path) as tiff:
-            pages = [page.aspage() for page in tiff.pages]
-            tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
-            page_missing = any(tiff.filehandle.read(tiff.tiff.offsetsize))
-        end = max(np.add(page.dataoffsets, page.databytecounts).max() for page in pages)
-    except (ValueError, struct.error) as error:
-        raise damaged(path.name, error) from error
-    if page_missing or end > path.stat().st_size:
-        raise damaged(path.name, "its end is cut off")
-    return pages
