@@ -151,13 +151,14 @@ class Bridge {
 
     void store(Map request) {
         def data = images[request.id]
+        Map changes = getStorage().load(request.changes)
         if (interactive && !window.shows(current))
             throw new IllegalStateException(
                 'The image was closed while Gastropath was working, so its results were not stored. Run the script again.')
         if (request.guarded && state(data) != exported[request.id])
             throw new IllegalStateException(
                 'The objects were edited while Gastropath was working, so its results were not stored. Run the script again.')
-        getStorage().change(data.hierarchy, request.changes)
+        getStorage().change(data.hierarchy, changes)
         data.changed = true
         exported[request.id] = state(data)
         if (request.save && request.id && saving)
@@ -177,8 +178,9 @@ class Bridge {
 
     void classes(Map request) {
         def ours = request.colours.collect { name, rgb -> PathClass.fromString(name, rgb.intValue()) }
-        window?.addClasses(ours)
-        if (project && !project.pathClasses.containsAll(ours))
+        if (window)
+            window.addClasses(ours)
+        else if (project && saving && !project.pathClasses.containsAll(ours))
             project.pathClasses = (project.pathClasses + ours).unique()
     }
 

@@ -42,30 +42,47 @@ class Storage {
         PathIO.exportObjectsAsGeoJSON(file, light, PathIO.GeoJsonExportOptions.FEATURE_COLLECTION)
     }
 
-    static List load(File file) {
-        PathIO.readObjects(file).each {
-            def points = pointsFile(file, it)
-            if (points.file)
-                it.setROI(GeometryTools.geometryToROI(new WKBReader().read(points.bytes), it.getROI().imagePlane))
-        }
+    static void restorePoints(object, File points) {
+        Map measurements = new LinkedHashMap(object.measurements)  // a new ROI clears them
+        object.setROI(GeometryTools.geometryToROI(new WKBReader().read(points.bytes), object.getROI().imagePlane))
+        object.measurements.putAll(measurements)
     }
 
-    /** The file is written by gastropath/qupath/changes.py. Objects that it does not name are left alone. */
-    static void change(hierarchy, String file) {
+    /** The file is written by gastropath/qupath/changes.py. */
+    static Map load(String file) {
         Map changes = GsonTools.getInstance().fromJson(new File(file).getText('UTF-8'), Map)
-        def added = changes.added ? load(new File(changes.added)) : []
-        Map byId = hierarchy.getAllObjects(false).groupBy { it.getID().toString() }
-        hierarchy.removeObjects(changes.removed.collectMany { byId.remove(it) ?: [] } as Set, true)
-        hierarchy.rootObject.addChildObjects(added)
-        byId.putAll(added.groupBy { it.getID().toString() })
-        changes.edited.each { id, edit -> byId[id].each { update(it, edit) } }
-        changes.children.each { id, children ->
-            def biopsy = byId[id][0]
-            def strays = children.collectMany { byId[it] }.findAll { !it.parent.is(biopsy) }
-            strays.groupBy { it.parent }.each { parent, objects -> parent.removeChildObjects(objects) }
-            biopsy.addChildObjects(strays)
+        def geojson = changes.added ? new File(changes.added) : null
+        changes.added = geojson ? PathIO.readObjects(geojson) : []
+        for (object in changes.added)
+            if (object.getROI().point && pointsFile(geojson, object).file)
+                restorePoints(object, pointsFile(geojson, object))
+        changes
+    }
+
+    /** Objects that `changes` does not name are left alone. One event at the end makes it one step to undo. */
+    static void change(hierarchy, Map changes) {
+        synchronized (hierarchy) {
+            Map byId = hierarchy.getAllObjects(false).groupBy { it.getID().toString() }
+            Set removed = changes.removed.collectMany { byId.remove(it) ?: [] }
+            def orphans = removed.collectMany { it.childObjects }.findAll { !removed.contains(it) }
+            detach(removed + orphans)
+            hierarchy.rootObject.addChildObjects(changes.added + orphans)
+            byId.putAll(changes.added.groupBy { it.getID().toString() })
+            changes.edited.each { id, edit -> byId[id].each { update(it, edit) } }
+            changes.children.each { id, children ->
+                def biopsy = byId[id][0]
+                def strays = children.collectMany { byId[it] }.findAll { !it.parent.is(biopsy) }
+                detach(strays)
+                biopsy.addChildObjects(strays)
+            }
+            if (hierarchy.selectionModel.selectedObjects.any { removed.contains(it) })
+                hierarchy.selectionModel.clearSelection()
         }
         hierarchy.fireHierarchyChangedEvent(Storage)
+    }
+
+    static void detach(Collection objects) {
+        objects.groupBy { it.parent }.each { parent, children -> parent.removeChildObjects(children) }
     }
 
     static void update(object, Map edit) {

@@ -3,17 +3,17 @@
 import groovy.transform.CompileStatic
 import java.awt.image.BufferedImage
 import java.util.concurrent.Callable
-import java.util.concurrent.CompletableFuture
+import java.util.concurrent.FutureTask
 import javafx.application.Platform
 import javafx.scene.control.ButtonType
 import javafx.scene.control.ChoiceDialog
 import javafx.scene.control.Dialog
 import javafx.scene.control.ProgressBar
+import javafx.scene.control.ScrollPane
 import javafx.scene.control.Tab
 import javafx.scene.control.TabPane
 import javafx.stage.Modality
 import qupath.fx.dialogs.Dialogs
-import qupath.fx.utils.FXUtils
 import qupath.lib.gui.QuPathGUI
 import qupath.lib.gui.dialogs.ParameterPanelFX
 import qupath.lib.gui.tools.GuiTools
@@ -45,27 +45,39 @@ class Window {
         gui.getAllViewers().find { QuPathViewer each -> each.getImageData().is(imageData) }
     }
 
-    /** The entry's data with its unsaved changes, if a viewer shows it. */
+    /** The entry's data with its unsaved changes, if a viewer shows it. "Run for project" ignores those. */
     ImageData<BufferedImage> opened(Project<BufferedImage> project, ProjectImageEntry<BufferedImage> entry) {
         for (QuPathViewer each : gui.getAllViewers())
-            if (each.hasServer() && project.getEntry(each.getImageData()) == entry)
+            if (interactive && each.hasServer() && project.getEntry(each.getImageData()) == entry)
                 return each.getImageData()
         null
     }
 
+    /** QuPath copies the window's list to the project, on the window's thread. */
     void addClasses(List<PathClass> classes) {
         Platform.runLater {
-            for (PathClass each : classes)
-                if (!gui.getAvailablePathClasses().contains(each))
-                    gui.getAvailablePathClasses().add(each)
+            def missing = new ArrayList<PathClass>(classes)
+            missing.removeAll(gui.getAvailablePathClasses())
+            if (missing)
+                gui.getAvailablePathClasses().addAll(missing)
         }
     }
 
+    /** From 0.6 the flag only marks a class, and the user chooses whether marked ones hide or show. */
     void hide(List<PathClass> classes) {
         Platform.runLater {
             for (PathClass each : classes)
-                gui.getOverlayOptions().setPathClassHidden(each, true)
+                for (boolean marked : [true, false])
+                    if (!gui.getOverlayOptions().isPathClassHidden(each))
+                        gui.getOverlayOptions().setPathClassHidden(each, marked)
         }
+    }
+
+    /** Unlike QuPath's callOnApplicationThread, this passes on errors and "Kill running script". */
+    static <T> T await(Callable<T> action) {
+        def task = new FutureTask<T>(action)
+        Platform.runLater(task)
+        task.get()
     }
 
     void refreshProject() { Platform.runLater { gui.refreshProject() } }
@@ -113,18 +125,20 @@ class Window {
         close()
         List<ParameterList> lists = pages.collect { Map page -> parameters((List<Map>) page.fields) }
         Callable<Boolean> show = {
-            def tabs = new TabPane(tabClosingPolicy: TabPane.TabClosingPolicy.UNAVAILABLE, prefWidth: 560d)
-            for (int page = 0; page < pages.size(); page++)
-                tabs.getTabs().add(new Tab((String) pages[page].title, new ParameterPanelFX(lists[page]).getPane()))
+            def tabs = new TabPane(tabClosingPolicy: TabPane.TabClosingPolicy.UNAVAILABLE, prefWidth: 640d, prefHeight: 400d)
+            for (int page = 0; page < pages.size(); page++) {
+                def fields = new ScrollPane(new ParameterPanelFX(lists[page]).getPane())
+                fields.setFitToWidth(true)
+                tabs.getTabs().add(new Tab((String) pages[page].title, fields))
+            }
             Dialogs.showConfirmDialog(title, tabs)
         } as Callable<Boolean>
-        FXUtils.callOnApplicationThread(show) ? lists.collect { ParameterList list -> list.getKeyValueParameters(false) } : null
+        await(show) ? lists.collect { ParameterList list -> list.getKeyValueParameters(false) } : null
     }
 
     /** The choice, or null if the user cancelled. The viewer stays usable meanwhile. */
     String choose(String text, List<String> choices) {
-        def answer = new CompletableFuture<String>()
-        Platform.runLater {
+        Callable<String> show = {
             def dialog = new ChoiceDialog<String>(choices[0], choices)
             dialog.initOwner(gui.getStage())
             dialog.initModality(Modality.NONE)
@@ -133,9 +147,9 @@ class Window {
             dialog.setX(gui.getStage().getX() + 20d)
             dialog.setY(gui.getStage().getY() + 120d)
             question = dialog
-            answer.complete(dialog.showAndWait().orElse(null))
-        }
-        answer.get()
+            dialog.showAndWait().orElse(null)
+        } as Callable<String>
+        await(show)
     }
 
     void say(String text, String file) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 import tifffile
 
 import gastropath
+from gastropath.models.manifest import SHIPPED
 from gastropath.resources import bundled
 from gastropath.slides import Window, open_slide
 
@@ -54,6 +56,18 @@ def play(qupath, tmp_path_factory):
         return folder, json.loads((folder / "noted.json").read_bytes())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def own_model():
+    """Copies the shipped gland model to a folder, under a version of its own."""
+
+    def copy(folder):
+        manifest = shutil.copytree(SHIPPED / "glands", folder) / "manifest.json"
+        manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | {"version": "ours"}))
+        return folder
+
+    return copy
 
 
 @pytest.fixture(scope="session")

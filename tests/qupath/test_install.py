@@ -1,9 +1,12 @@
 """`install` and `doctor`."""
 
+import errno
 import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -30,11 +33,61 @@ def test_install_takes_a_project_and_records_the_interpreter(tmp_path):
     assert json.loads((folder / "settings.json").read_bytes())["python"] == sys.executable
 
 
-def test_installing_again_keeps_a_script_that_the_user_edited(tmp_path):
+def test_installing_again_keeps_every_script_that_the_user_edited(tmp_path):
+    (folder,) = gastropath.install(folder=tmp_path)
+    for text in ("mine", "mine too"):
+        (folder / "2_Analyse.groovy").write_text(text)
+        gastropath.install(folder=tmp_path)
+    assert {file.read_text() for file in folder.glob("*.earlier")} == {"mine", "mine too"}
+
+
+def test_an_upgrade_keeps_the_models_chosen_in_a_script(tmp_path):
+    (folder,) = gastropath.install(folder=tmp_path)
+    script = folder / "2_Analyse.groovy"
+    chosen = script.read_text().replace("options = []", "options = [\n'model=C:\\\\1']  // ours")
+    script.write_text(chosen + "older")
+    gastropath.install(folder=tmp_path)
+    assert script.read_text() == chosen
+
+
+def test_a_full_disk_leaves_the_installed_scripts_as_they_were(tmp_path, monkeypatch):
     (folder,) = gastropath.install(folder=tmp_path)
     (folder / "2_Analyse.groovy").write_text("mine")
-    gastropath.install(folder=tmp_path)
-    assert [file.read_text() for file in folder.glob("*.earlier")] == ["mine"]
+    before, write = {file: file.read_bytes() for file in folder.iterdir()}, Path.write_bytes
+
+    def write_a_little(path, content):
+        if write(path, content[:5000]) < len(content):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", write_a_little)
+    with pytest.raises(GastropathError, match="No space left"):
+        gastropath.install(folder=tmp_path)
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_scripts_are_whole_at_every_moment_of_installs_that_run_at_once(tmp_path):
+    (folder,) = gastropath.install(folder=tmp_path)
+    whole = {file: file.read_bytes() for file in folder.iterdir()}
+    with ThreadPoolExecutor(2) as threads:
+        for run in [threads.submit(gastropath.install, folder=tmp_path) for _ in range(20)]:
+            assert {file: file.read_bytes() for file in whole} == whole
+            run.result()
+    assert set(folder.iterdir()) == whole.keys()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere Java's preferences are not in files")
+def test_install_gives_a_new_qupath_the_user_directory_it_needs(qupath, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", f"-Djava.util.prefs.userRoot={tmp_path}")
+    (folder,) = gastropath.install()
+    (preferences,) = (f for f in tmp_path.rglob("prefs.xml") if "userPath" in f.read_text())
+    assert f'"{folder.parents[1]}"' in preferences.read_text()
+
+
+def test_doctor_checks_a_labs_own_model(own_model, tmp_path):
+    models, *_ = gastropath.doctor(folder=tmp_path, models=[own_model(tmp_path / "model")])
+    assert models.passed
+    assert "ours" in models.text
 
 
 def test_install_finds_the_user_folder_of_each_qupath(tmp_path):

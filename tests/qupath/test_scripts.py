@@ -33,8 +33,9 @@ class Played:
 
 
 @pytest.fixture(scope="module")
-def case(play, small_slide):
+def case(play, small_slide, own_model):
     def prepare(folder):
+        own_model(folder / "model")
         small_slide(folder / "slides" / "first.tif")
         small_slide(folder / "slides" / "second.tif", 700, 2900)
 
@@ -68,6 +69,7 @@ def test_no_report_leaves_out_a_slide_of_its_case(case):
 def test_only_the_selected_biopsy_is_analysed_and_the_whole_case_is_printed(case):
     assert {case.noted["selected"]["parents"][g.id] for g in case.glands("selected")} == {"left"}
     result = case.result("selected")
+    assert "ours" in result.models["glands"]
     assert (result.slides, result.case.age) == (["jar 1", "jar 2"], 71)
     assert [(b.name, b.site, b.glands > 0) for b in result.biopsies] == [
         ("A1", "antrum", True),
@@ -118,6 +120,23 @@ def test_a_rerun_after_reopening_keeps_the_users_work_and_duplicates_nothing(cas
     assert case.noted["mine"] == [["Ask a colleague", "Ellipse", 300.123]]
 
 
+def test_an_analysis_is_one_step_to_undo(case):
+    assert case.noted["events"] == 1
+
+
+def test_a_rerun_replaces_the_sets_of_cells(case):
+    (goblets,) = by_role(case.objects("re-run"))[Role.GOBLET_CELL]
+    assert by_model(goblets)
+
+
+def test_entries_outlast_a_change_of_case_number_until_the_user_removes_them(case):
+    for step in ("number unexplained", "number respelt", "number corrected", "number edited"):
+        assert case.one(step, "A1").metadata["gastropath.score_override"] == "1"
+    assert case.one("number corrected", "A1").metadata["gastropath.case"] == "B-42"
+    assert not case.noted["number respelt"]["failed"]
+    assert "gastropath.atrophy" not in case.one("copied", "A1").metadata
+
+
 def test_cancelling_stops_python_and_stores_nothing(case):
     assert case.noted["python"]["before"] > 0
     assert case.noted["python"]["after"] == 0
@@ -134,6 +153,8 @@ def test_edits_made_during_an_analysis_are_not_overwritten(case):
     [
         ("ungraded", "Choose one of Rejected"),
         ("no reason", "overridden without a reason"),
+        ("number unexplained", "keep=all"),
+        ("number edited", "Run Set up on jar 1"),
         ("edited meanwhile", "edited while Gastropath was working"),
         ("bad model", "nowhere is not a model folder"),
         ("bad argument", "does not take “agee=7”"),

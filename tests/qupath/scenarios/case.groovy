@@ -16,7 +16,7 @@ open('jar 2')
 annotate(box(80, 60, 650, 900), 'left')
 annotate(box(730, 60, 650, 900), 'right')
 selectObjects(named('left'))
-run('selected', '2_Analyse', 'only=metaplasia')
+run('selected', '2_Analyse', 'only=metaplasia', "model=${new File(home, 'model')}")
 getCurrentHierarchy().removeObject(named('right'), false)
 save()
 
@@ -48,10 +48,20 @@ importObjectsFromFile(new File(home, 'project/gastropath/B-24/objects-1-jar_1.ge
 run('imported', '4_Report')
 
 open('jar 1')
+events = 0
+getCurrentHierarchy().addListener { events++ }
 run('re-run', '2_Analyse', 'only=metaplasia')
+note('events', events)
 note('mine', getAnnotationObjects().findAll { it.description }.collect { [it.description, it.getROI().roiName, it.getROI().boundsX] })
 run('no reason', '4_Report', 'A1.score_override=1')
 run('amended', '4_Report', 'A1.score_override=1', 'A1.override_reason=Crushed', 'patient_id=', 'sign=Reviewer')
+
+run('number unexplained', '1_Set_up', 'case=B-42')
+run('number respelt', '1_Set_up', 'case=b-24')
+run('number corrected', '1_Set_up', 'case=B-42', 'keep=all')
+getProjectEntry().putMetadataValue('case', 'B-43')
+run('number edited', '4_Report')
+run('copied', '1_Set_up', 'keep=nothing')
 
 /** Acts when the script prints its first stage. */
 def atFirstStage(Closure action) {

@@ -24,9 +24,11 @@ def install(project: InProject = None, folder: InFolder = None) -> None:
     typer.echo("QuPath lists the scripts in its Automate menu, under Gastropath.")
 
 
-def doctor(project: InProject = None, folder: InFolder = None) -> None:
+def doctor(
+    project: InProject = None, folder: InFolder = None, models: options.Models = None
+) -> None:
     """Check the set-up, and say how to mend it."""
-    checks = gastropath.doctor(project=project, folder=folder)
+    checks = gastropath.doctor(project=project, folder=folder, models=models or ())
     for check in checks:
         typer.echo(f"{'ok  ' if check.passed else 'FAIL'} {check.name}: {check.text}")
     if failed := [check.name for check in checks if not check.passed]:
@@ -41,6 +43,7 @@ def project(
     ] = False,
     only: options.Only = None,
     models: options.Models = None,
+    device: options.Device = "cpu",
     fit: options.Fit = None,
     paper: options.Paper = "A4",
 ) -> None:
@@ -52,10 +55,12 @@ def project(
             write=write,
             only=only,
             models=models or (),
+            device=device,
             fit=fit,
             paper=paper,
             progress=progress,
         )
+    typer.echo(f"Device: {device}")
     for outcome in outcomes:
         if outcome.result:
             typer.echo(f"{outcome.name}: ", nl=False)

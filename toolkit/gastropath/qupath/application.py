@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +14,8 @@ from gastropath.qupath.channel import Channel
 
 _OLDEST = (0, 5)
 _PATIENCE_S = 300
+_JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+DisableExplicitGC -XX:+SuppressFatalErrorMessage"
+"""The optimising compiler costs short jobs more than it gains, and a crash leaves no log about."""
 _GET_IT = (
     "Install QuPath 0.5 to 0.7 from https://qupath.github.io. If it is in an unusual place, "
     "set PAQUO_QUPATH_DIR to its folder."
@@ -53,16 +54,16 @@ class Application:
     """Calls the functions of `java.py`. After a crash, the next call starts QuPath again."""
 
     def __init__(self) -> None:
-        self.installation = find_qupath()
         self._start()
 
     def _start(self) -> None:
+        options = f"{_JAVA_OPTIONS} {os.environ.get('JAVA_TOOL_OPTIONS', '')}"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "gastropath.qupath.java"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PAQUO_QUPATH_DIR": str(self.installation.folder)},
+            env=os.environ | {"JAVA_TOOL_OPTIONS": options},
         )
         assert self._process.stdout and self._process.stdin
         self._channel = Channel(self._process.stdout, self._process.stdin)
@@ -82,15 +83,15 @@ class Application:
             ) from error
         finally:
             watchdog.cancel()
+        if "refusal" in answer:
+            raise GastropathError(answer["refusal"])
         if "error" in answer:
             raise GastropathError(f"QuPath could not {task}: {answer['error'].rstrip('.')}.")
         return answer["value"]
 
     def _stop(self) -> None:
-        """Closing its input lets a save that is under way finish."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.communicate(timeout=_PATIENCE_S)
         self._process.kill()
+        self._process.communicate()
 
     def __enter__(self) -> Self:
         return self

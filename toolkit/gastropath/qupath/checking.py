@@ -1,13 +1,13 @@
 """`doctor`: what is wrong with the set-up, and how to mend it."""
 
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from gastropath.errors import GastropathError
-from gastropath.qupath.application import Application
+from gastropath.qupath.application import Application, find_qupath
 from gastropath.qupath.scripts import MENU, check_up_to_date, recorded_python
 from gastropath.version import __version__
 
@@ -19,12 +19,17 @@ class Check:
     text: str
 
 
-def doctor(*, project: Path | str | None = None, folder: Path | str | None = None) -> list[Check]:
+def doctor(
+    *,
+    project: Path | str | None = None,
+    folder: Path | str | None = None,
+    models: Sequence[Path | str] = (),
+) -> list[Check]:
     """Check the scripts where `install` would put them, and a project's images too.
 
     A `folder` of scripts works without our finding QuPath, so that is then not checked.
     """
-    checks = {"Models": _models, "Reports": _reports}
+    checks: dict[str, Callable[[], str]] = {"Models": partial(_models, models), "Reports": _reports}
     checks |= {} if folder else {"QuPath": _qupath}
     checks |= {"Scripts": partial(_scripts, project, folder)}
     checks |= {"Project": partial(_project, project)} if project else {}
@@ -41,10 +46,10 @@ def _checked(name: str, check: Callable[[], str]) -> Check:
         return Check(name, False, f"{error}. Install Gastropath again.")
 
 
-def _models() -> str:
+def _models(folders: Sequence[Path | str]) -> str:
     from gastropath.analysis.pipeline import Plan
 
-    models = Plan.of().models
+    models = Plan.of(None, folders).models
     for model in models.values():
         model.load()
     return ", ".join(f"{step} {model.version}" for step, model in models.items())
@@ -59,9 +64,10 @@ def _reports() -> str:
 
 
 def _qupath() -> str:
+    installation = find_qupath()
     with Application() as qupath:
         qupath.call("start", "user_folder")
-        return f"{qupath.installation.version} in {qupath.installation.folder}"
+    return f"{installation.version} in {installation.folder}"
 
 
 def _scripts(project: Path | str | None, folder: Path | str | None) -> str:
@@ -87,15 +93,16 @@ def _version_under(python: Path) -> list[str]:
 def _project(project: Path | str) -> str:
     from gastropath.qupath.entries import cases_of, facts_of
     from gastropath.qupath.projects import Project
+    from gastropath.qupath.worker import Worker
 
     problems = []
-    with Project(project) as opened:
+    with Project(project) as opened, Worker() as worker:
         cases = cases_of(opened.entries)
         for case in cases:
             for entry in case:
                 try:
-                    entry.check_whole()
-                    opened.images[entry.id].open().close()
+                    entry.saved_data()
+                    worker.check_opens(opened.images[entry.id])
                     facts_of(case)
                 except GastropathError as error:
                     problems.append(str(error))

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import uuid
 from pathlib import Path
 
 from gastropath.errors import GastropathError
@@ -70,9 +71,13 @@ def _make_project(project: Path, folders: dict[str, Path]) -> None:
         )
         for name, folder in folders.items()
     ]
+    unfinished = project.with_name(
+        f"{project.name}-{uuid.uuid4()}"
+    )  # a killed run leaves no project
     try:
-        create_project(project, slides)
-    except BaseException:
-        shutil.rmtree(project, ignore_errors=True)
-        raise
-    copy_scripts(project / "scripts")
+        create_project(unfinished, slides)
+        copy_scripts(unfinished / "scripts")
+        if not project.exists():
+            unfinished.rename(project)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)

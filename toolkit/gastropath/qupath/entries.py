@@ -1,13 +1,14 @@
 """The images that a QuPath project lists, and the cases that they form."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from gastropath.errors import GastropathError
-from gastropath.scoring.facts import CaseFacts
+from gastropath.objects import PathObject
+from gastropath.objects.biopsies import fragments_of
+from gastropath.scoring.facts import CaseFacts, stray_entries
 from gastropath.workflow.cases import folder_name, group_by_case, shared_facts
 from gastropath.workflow.issuing import safe_name
 
@@ -37,17 +38,22 @@ class Entry:
     def data_file(self) -> Path:
         return self.folder / "data.qpdata"
 
-    def check_whole(self) -> None:
+    def saved_data(self) -> bytes | None:
         """QuPath never stops reading some files that are cut off, and takes others as empty."""
-        if not self.data_file.exists():
-            return
-        with self.data_file.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - len(_END_OF_DATA), 0))
-            if file.read() != _END_OF_DATA:
-                raise GastropathError(
-                    f"The saved objects of {self.name} are cut off. Restore {self.data_file} "
-                    "from a backup."
-                )
+        spare = self.folder / "data.qpdata.bkp"  # left by a save that did not finish
+        content = self.data_file.read_bytes() if self.data_file.exists() else None
+        if content.endswith(_END_OF_DATA) if content is not None else not spare.exists():
+            return content
+        raise GastropathError(
+            f"The saved objects of {self.name} are cut off. Restore {self.data_file} "
+            f"from {spare.name if spare.exists() else 'a backup'}."
+        )
+
+    def check_entries(self, objects: list[PathObject]) -> None:
+        """Before objects are stored again, which would drop entries made under another number."""
+        biopsies = (fragment.annotation for fragment in fragments_of(objects))
+        if stray := stray_entries(biopsies, self.stated["case"]):
+            raise GastropathError(f"{stray} Run Set up on {self.name} to keep or remove them.")
 
 
 def cases_of(entries: Sequence[Entry]) -> list[list[Entry]]:

@@ -2,14 +2,23 @@
 
 import json
 import os
-import signal
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from gastropath.errors import GastropathError
+from gastropath.qupath.application import find_qupath
 from gastropath.qupath.channel import Channel
 from gastropath.resources import bundled
+
+
+@cache
+def _choose_qupath() -> None:
+    from paquo import settings
+
+    settings.set("qupath_dir", str(find_qupath().folder))
 
 
 def _class(name: str) -> Any:
@@ -49,7 +58,6 @@ def _described(image: Any) -> dict[str, Any]:
     return {
         "id": image.entry_id,
         "name": image.image_name,
-        "folder": image.entry_path,
         "metadata": dict(image.metadata),
         "builder": json.loads(str(gson.toJson(builder, kind.class_))) or {},
     }
@@ -58,32 +66,37 @@ def _described(image: Any) -> dict[str, Any]:
 def describe(project: str) -> dict[str, Any]:
     opened = _project(project)
     saved_at = opened.java_object.getPreviousURI()
-    return {"saved_at": str(saved_at or opened.uri), "images": list(map(_described, opened.images))}
+    return {"saved_at": str(saved_at or ""), "images": list(map(_described, opened.images))}
 
 
 def export(project: str, entry: str, file: str) -> None:
-    objects = _entry(project, entry).readHierarchy().getAllObjects(False)
-    path_io = _class("qupath.lib.io.PathIO")
-    as_collection = path_io.GeoJsonExportOptions.FEATURE_COLLECTION
-    path_io.exportObjectsAsGeoJSON(_class("java.io.File")(file), objects, as_collection)
+    hierarchy, target = _entry(project, entry).readHierarchy(), _class("java.io.File")(file)
+    objects = hierarchy.getAllObjects(False)
+    if hierarchy.getDetectionObjects().isEmpty():  # not worth the second that Groovy takes to start
+        path_io = _class("qupath.lib.io.PathIO")
+        as_collection = path_io.GeoJsonExportOptions.FEATURE_COLLECTION
+        path_io.exportObjectsAsGeoJSON(target, objects, as_collection)
+    else:
+        _storage().export(objects, target)
 
 
-_changed: dict[str, Any] = {}
+def _change(hierarchy: Any, changes: str) -> None:
+    _storage().change(hierarchy, _storage().load(changes))
 
 
-def change(project: str, entry: str, changes: str, uris: dict[str, str]) -> None:
-    """In memory, until `save`. `uris` tells where files have moved."""
+def save(project: str, entry: str, changes: str, uris: dict[str, str], blank: str) -> None:
+    """`uris` tells where files have moved. An image never saved goes to `blank` as it was."""
     image, uri = _entry(project, entry), _class("java.net.URI")
     _load_openslide()
     image.updateURIs({uri(old): uri(new) for old, new in uris.items()})
-    _changed[entry] = _storage().read(image)
-    _storage().change(_changed[entry].getHierarchy(), changes)
-
-
-def save(project: str, entry: str) -> None:
-    image, data = _entry(project, entry), _changed.pop(entry)
-    image.saveImageData(data)
-    data.getServer().close()
+    data = _storage().read(image)
+    try:
+        if not image.hasImageData():
+            _class("qupath.lib.io.PathIO").writeImageData(_class("java.io.File")(blank), data)
+        _change(data.getHierarchy(), changes)
+        image.saveImageData(data)
+    finally:
+        data.getServer().close()
     if image.readHierarchy().nObjects() != data.getHierarchy().nObjects():
         raise OSError("the saved file does not hold the objects")
 
@@ -104,29 +117,40 @@ def create(project: str, images: list[dict[str, Any]], colours: dict[str, list[i
         entry = created.add_image(Path(image["file"]), QuPathImageType.BRIGHTFIELD_H_E)
         entry.metadata.update(image["metadata"])
         if image["changes"]:
-            _storage().change(entry.hierarchy.java_object, image["changes"])
+            _change(entry.hierarchy.java_object, image["changes"])
             entry.java_object.saveImageData(entry._image_data)
     created.save(images=False)
 
 
-def user_folder() -> str | None:
-    folder = _class("qupath.lib.gui.prefs.PathPrefs").userPathProperty().get()
-    return str(folder) if folder else None
+def user_folder(default: str | None = None) -> str | None:
+    """QuPath's user directory, which becomes `default` if it has none."""
+    preferences = _class("qupath.lib.gui.prefs.PathPrefs")
+    setting = preferences.userPathProperty()
+    if default and not setting.get():
+        setting.set(_class("java.lang.String")(default))
+        if not preferences.savePreferences():
+            raise OSError("they cannot be saved")
+    return str(setting.get() or "") or None
 
 
 def _serve(channel: Channel) -> None:
-    functions: Any = (describe, export, change, save, create, user_folder)
+    with suppress(Exception):  # Java starts unasked. The first request reports why it cannot.
+        _choose_qupath()
+        import_module("paquo.projects")
+    functions: Any = (describe, export, save, create, user_folder)
     by_name = {function.__name__: function for function in functions}
     while True:
         request = channel.receive()
         try:
+            _choose_qupath()
             channel.send({"value": by_name[request.pop("call")](**request)})
+        except GastropathError as error:
+            channel.send({"refusal": str(error)})
         except Exception as error:
             channel.send({"error": str(error) or type(error).__name__})
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, BrokenPipeError):
         _serve(Channel.to_parent())
     os._exit(0)  # Java's threads would keep the process alive

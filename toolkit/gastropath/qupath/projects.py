@@ -3,8 +3,9 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -15,8 +16,10 @@ from gastropath.qupath.application import Application
 from gastropath.qupath.changes import read_exported, write_changes
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.images import QuPathImage, path_of
+from gastropath.workflow.folder import held, replace_each
 
 PROJECT_FILE = "project.qpproj"
+_SUMMARY = "summary.json"
 
 
 def project_file(project: Path | str) -> Path:
@@ -30,27 +33,53 @@ def project_file(project: Path | str) -> Path:
     return files[0]
 
 
-def _checksum(file: Path) -> str | None:
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file.exists() else None
+def _checksum(content: bytes | None) -> bytes | None:
+    return None if content is None else hashlib.sha256(content).digest()
+
+
+@dataclass(frozen=True)
+class Revision:
+    """Files of an entry's folder by name, as they are and as they should be."""
+
+    entry: Entry
+    old: Mapping[str, bytes]
+    new: Mapping[str, bytes]
+
+
+@contextmanager
+def _copying(name: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GastropathError(
+            f"{name} cannot be copied to {tempfile.gettempdir()}: {error.strerror}. Check that the "
+            "project can be read, and that this folder has free space."
+        ) from error
 
 
 class Project(ExitStack):
-    """Nothing but `write` changes the project's files."""
+    """QuPath only ever sees a copy, since its saves are not safe against a kill.
 
-    def __init__(self, project: Path | str) -> None:
+    Nothing but `write` changes the project's files.
+    """
+
+    def __init__(self, project: Path | str, qupath: Application | None = None) -> None:
         super().__init__()
         self.file = project_file(project)
-        self._as_read = {self.file: _checksum(self.file)}
-        self._backups = (
-            self.file.parent / "gastropath-backups" / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"
-        )
-        with ExitStack() as resources:
+        folder = self.file.parent
+        self._as_read: dict[str, bytes | None] = {}
+        self._backups = folder / "gastropath-backups" / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"
+        with ExitStack() as resources, _copying(self.file):
             self._scratch = Path(resources.enter_context(tempfile.TemporaryDirectory()))
-            self._qupath = resources.enter_context(Application())
-            described = self._qupath.call(f"open {self.file}", "describe", project=self.file)
+            self._copy = Path(shutil.copyfile(self.file, self._scratch / PROJECT_FILE))
+            self._qupath = qupath or resources.enter_context(Application())
+            described = self._qupath.call(f"open {self.file}", "describe", project=self._copy)
             self.push(resources.pop_all())
-        moved = (path_of(described["saved_at"]).parent, self.file.parent)
-        self.entries = [Entry.of(image) for image in described["images"]]
+        moved = (path_of(described["saved_at"]).parent, folder)
+        self.entries = [
+            Entry(i["id"], i["name"], folder / "data" / i["id"], i["metadata"])
+            for i in described["images"]
+        ]
         self.images = {
             i["id"]: QuPathImage(i["name"], i["builder"], i["builder"].get("metadata", {}), moved)
             for i in described["images"]
@@ -58,50 +87,78 @@ class Project(ExitStack):
 
     def _call(self, task: str, function: str, entry: Entry, **arguments: object) -> None:
         task = f"{task} the objects of {entry.name}"
-        self._qupath.call(task, function, project=self.file, entry=entry.id, **arguments)
+        self._qupath.call(task, function, project=self._copy, entry=entry.id, **arguments)
+
+    @contextmanager
+    def _lent(self, entry: Entry, data: bytes | None) -> Iterator[Path]:
+        """The entry's folder in the copy."""
+        folder = self._scratch / "data" / entry.id
+        try:
+            with _copying(entry.data_file):
+                folder.mkdir(parents=True)
+                if data:
+                    (folder / entry.data_file.name).write_bytes(data)
+                yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def read(self, entry: Entry) -> list[PathObject]:
-        self._as_read[entry.data_file] = _checksum(entry.data_file)
-        entry.check_whole()
-        file = self._scratch / "exported.geojson"
-        self._call("read", "export", entry, file=file)
-        return read_exported(file, entry.name)
+        data = entry.saved_data()
+        self._as_read[entry.id] = _checksum(data)
+        with self._lent(entry, data) as folder:
+            self._call("read", "export", entry, file=folder / "objects.geojson")
+            return read_exported(folder / "objects.geojson", entry.name)
 
-    def write(self, edits: Sequence[tuple[Entry, list[PathObject], list[PathObject]]]) -> None:
-        """Each edit is an entry, its objects as they were read, and as they should be."""
-        entries = [entry for entry, _, _ in edits]
-        self._check_unchanged(entries)
-        changed = [entry for entry, before, after in edits if self._change(entry, before, after)]
-        self._check_unchanged(entries)
-        for entry in changed:
-            self._call("save", "save", entry)
+    def revise(
+        self, entry: Entry, before: list[PathObject], after: list[PathObject]
+    ) -> Revision | None:
+        """From the objects as they were read, and as they should be. None if they are the same."""
+        data, image, name = self._unchanged(entry), self.images[entry.id], entry.data_file.name
+        moved = {} if path_of(image.uri) == image.file else {image.uri: image.file.as_uri()}
+        with self._lent(entry, data) as folder:
+            if not (changes := write_changes(before, after, folder)):
+                return None
+            blank = folder / "blank.qpdata"
+            self._call("change", "save", entry, changes=changes, uris=moved, blank=blank)
+            old = {file.name: file.read_bytes() for file in entry.folder.glob(_SUMMARY)}
+            new = {file: (folder / file).read_bytes() for file in (name, _SUMMARY)}
+            return Revision(entry, old | {name: data or blank.read_bytes()}, new)
 
-    def _change(self, entry: Entry, before: list[PathObject], after: list[PathObject]) -> bool:
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            if changes := write_changes(before, after, Path(folder)):
-                self._back_up(entry)
-                image = self.images[entry.id]
-                moved = {} if path_of(image.uri) == image.file else {image.uri: image.file.as_uri()}
-                self._call("change", "change", entry, changes=changes, uris=moved)
-        return changes is not None
+    def write(self, case: Sequence[Entry], revisions: Sequence[Revision]) -> None:
+        """All that needs space comes first. Then each file is replaced in one step."""
+        root, waiting = self.file.parent, {}
+        with held(root), ExitStack() as tidying:
+            self._check_unchanged(case)
+            for folder in (self._backups / "data", root / "data"):
+                folder.mkdir(parents=True, exist_ok=True)
+            for revision in revisions:
+                backup, folder = self._backups / "data" / revision.entry.id, revision.entry.folder
+                new = {folder / f"{name}.new": data for name, data in revision.new.items()}
+                for file in new:
+                    waiting[file] = file.with_suffix("")
+                    tidying.callback(file.unlink, missing_ok=True)
+                replace_each(root, {backup / n: data for n, data in revision.old.items()} | new)
+            self._check_unchanged(case)
+            for file, target in waiting.items():
+                file.replace(target)
 
-    def _check_unchanged(self, entries: Sequence[Entry]) -> None:
-        for file in (self.file, *(entry.data_file for entry in entries)):
-            if _checksum(file) != self._as_read[file]:
-                raise GastropathError(
-                    f"{file} changed during the analysis, so the objects were not stored in the "
-                    "project. Close QuPath and run again."
-                )
+    def _check_unchanged(self, case: Sequence[Entry]) -> None:
+        if self.file.read_bytes() != self._copy.read_bytes():
+            raise _changed(self.file)
+        for entry in case:
+            self._unchanged(entry)
 
-    def _back_up(self, entry: Entry) -> None:
-        try:
-            if entry.folder.exists():
-                shutil.copytree(entry.folder, self._backups / "data" / entry.id)
-        except OSError as error:
-            raise GastropathError(
-                f"{entry.name} cannot be backed up to {self._backups}, so it was not changed. "
-                "Check that the folder is writable and has free space."
-            ) from error
+    def _unchanged(self, entry: Entry) -> bytes | None:
+        if _checksum(data := entry.saved_data()) != self._as_read[entry.id]:
+            raise _changed(entry.data_file)
+        return data
+
+
+def _changed(file: Path) -> GastropathError:
+    return GastropathError(
+        f"{file} changed during the analysis, so the objects were not stored in the project. "
+        "Close QuPath, let any other run finish, and run again."
+    )
 
 
 def create_project(

@@ -1,7 +1,12 @@
 """The folder of installed scripts."""
 
+import hashlib
 import json
+import re
 import sys
+import uuid
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from gastropath.errors import GastropathError
@@ -9,28 +14,48 @@ from gastropath.resources import bundled
 
 MENU = "Gastropath"
 _SETTINGS = "settings.json"
+_OPTIONS = re.compile(rb"^def options\b.*?(?=^def common\b)", re.MULTILINE | re.DOTALL)
 
 
 def copy_scripts(scripts: Path) -> Path:
     """Put our scripts in a submenu of the folder `scripts`, and record this interpreter."""
     folder = scripts / MENU
+    files = {folder / _SETTINGS: json.dumps({"python": sys.executable}).encode()}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for source in bundled("qupath_scripts").iterdir():
-            _replace(folder / source.name, source.read_bytes())
-        (folder / _SETTINGS).write_text(json.dumps({"python": sys.executable}), encoding="utf-8")
+            files |= _upgraded(folder / source.name, source.read_bytes())
+        _replace(files)
     except OSError as error:
         raise GastropathError(
-            f"The scripts cannot be written to {folder}: {error.strerror}. Choose another --folder."
+            f"The scripts cannot be written to {folder}: {error.strerror}. Check that it is "
+            "writable and has free space, or choose another --folder."
         ) from error
     return folder
 
 
-def _replace(file: Path, content: bytes) -> None:
-    """Users set options in the scripts, so a script that differs is kept beside the new one."""
-    if file.suffix == ".groovy" and file.exists() and file.read_bytes() != content:
-        file.replace(file.with_suffix(".earlier"))
-    file.write_bytes(content)
+def _upgraded(file: Path, content: bytes) -> dict[Path, bytes]:
+    """A user's `options` carry over, since they choose the models. Other edits are kept aside."""
+    old = file.read_bytes() if file.suffix == ".groovy" and file.exists() else content
+    if options := _OPTIONS.search(old):
+        content = _OPTIONS.sub(lambda _: options[0], content)
+    if old == content:
+        return {file: content}
+    earlier = file.with_suffix(".earlier")
+    if earlier.exists() and earlier.read_bytes() != old:
+        earlier = file.with_suffix(f".{hashlib.sha256(old).hexdigest()[:8]}.earlier")
+    return {earlier: old, file: content}
+
+
+def _replace(files: Mapping[Path, bytes]) -> None:
+    """All are written before any is replaced. QuPath's menu would show a folder for this."""
+    parts = {file: file.with_name(f"{uuid.uuid4()}.part") for file in files}
+    with ExitStack() as tidying:
+        for file, part in parts.items():
+            tidying.callback(part.unlink, missing_ok=True)
+            part.write_bytes(files[file])
+        for file, part in parts.items():
+            part.replace(file)
 
 
 def check_up_to_date(folder: Path) -> None:

@@ -51,7 +51,7 @@ class Session(ExitStack):
     def current(self) -> "OpenImage":
         entry = next((e for e in self.entries if e.id == self._request["id"]), None)
         if entry:
-            entry.check_whole()
+            entry.saved_data()
         return OpenImage(self, entry, self._request["image"])
 
     @property
@@ -69,7 +69,7 @@ class Session(ExitStack):
     def _image(self, entry: Entry) -> "OpenImage":
         if entry == self.current.entry:
             return self.current
-        entry.check_whole()
+        entry.saved_data()
         return OpenImage(self, entry, self.ask("export", id=entry.id, points=True))
 
 

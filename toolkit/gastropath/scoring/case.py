@@ -7,7 +7,7 @@ from typing import Self
 
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import Fragment, fragments_of
-from gastropath.scoring.facts import BiopsyFacts, CaseFacts
+from gastropath.scoring.facts import BiopsyFacts, CaseFacts, of_another_case, stray_entries
 from gastropath.scoring.fitted import Fit
 
 
@@ -32,6 +32,8 @@ class Case:
     slides: Sequence[CaseSlide]
     facts: CaseFacts
     fit: Fit | None = None
+    dropped: str | None = None
+    """Says which entries were left out as another case's."""
 
     @classmethod
     def of(
@@ -46,14 +48,14 @@ class Case:
         superseded = {key: "" for key in given.metadata() if key.split(".")[1] in stated}
 
         def own(biopsy: PathObject) -> PathObject:
-            foreign = given.case and CaseFacts.stored_on([biopsy]).case not in ("", given.case)
             cleared = {**CaseFacts().metadata(), **BiopsyFacts().metadata()}
-            return biopsy.noted(cleared if foreign else superseded)
+            return biopsy.noted(cleared if of_another_case(biopsy, given.case) else superseded)
 
+        dropped = stray_entries((f.annotation for s in slides for f in s.fragments), given.case)
         slides = [slide.with_biopsies(own) for slide in slides]
         stored = CaseFacts.stored_on(f.annotation for slide in slides for f in slide.fragments)
         facts = stored.model_copy(update=stated)
-        return cls(slides, facts, fit).noted(facts.metadata())
+        return cls(slides, facts, fit, dropped).noted(facts.metadata())
 
     @property
     def biopsy_annotations(self) -> list[PathObject]:

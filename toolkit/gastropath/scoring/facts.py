@@ -77,3 +77,32 @@ class BiopsyFacts(Facts):
     activity: Grade | None = Field(None, description=_GRADE)
     atrophy: Grade | None = Field(None, description=_GRADE)
     metaplasia_type: Literal["complete", "incomplete", "mixed"] | None = None
+
+
+_ENTERED = (
+    *BiopsyFacts.model_fields,
+    "patient_name",
+    "patient_id",
+    "date_of_birth",
+    "case_comment",
+)
+
+
+def of_another_case(biopsy: PathObject, case: str) -> bool:
+    """Whether its facts were stored under another number: a wrong one, or another slide's."""
+    stored = biopsy.metadata.get(PREFIX + "case", "").strip().casefold()
+    return bool(case) and stored not in ("", case.casefold())
+
+
+def stray_entries(biopsies: Iterable[PathObject], case: str) -> str | None:
+    """A sentence on what a pathologist entered under a number other than `case`, if anything."""
+    entries = {
+        f"{biopsy.label} ({', '.join(names)})"
+        for biopsy in biopsies
+        if of_another_case(biopsy, case)
+        and (names := [n.replace("_", " ") for n in _ENTERED if PREFIX + n in biopsy.metadata])
+    }
+    listed = "; ".join(sorted(entries))
+    return (
+        f"Entries on {listed} were made under a case number other than {case}." if listed else None
+    )

@@ -7,6 +7,7 @@ from gastropath.analysis.pipeline import Plan, find_objects
 from gastropath.errors import GastropathError
 from gastropath.models.runtime import Device
 from gastropath.objects.vocabulary import LYMPHOCYTE, OTHER_NUCLEUS
+from gastropath.qupath.changes import with_cell_calls
 from gastropath.qupath.entries import facts_of
 from gastropath.qupath.forms import arguments, options
 from gastropath.qupath.jobs import printing
@@ -29,25 +30,27 @@ def run(session: Session) -> None:
     facts = facts_of(session.case_entries) if session.project else None
     fit = read_fit(given.get("fit"))
     selected = _selected(session, repeated.get("biopsy", []))
-    found = find_objects(image.slide, image.objects, plan, selected, session.progress)
+    Case.of([printing.checked_slide(image)], facts)  # refuses bad facts before the models run
+    objects = with_cell_calls(image.objects)
+    found = find_objects(image.slide, objects, plan, selected, session.progress)
     slide = case_slide(image.slide, found, image.site)
     session.ask("hide", classes=[LYMPHOCYTE, OTHER_NUCLEUS])
+    try:
+        images = session.case_images()
+        slides = printing.slides_of([other for other in images if other is not image])
+        slides.insert(here := images.index(image), slide)
+        case = Case.of(slides, facts, fit)
+        measured = assess(case).measured_slides()[here]
+    except GastropathError as reason:
+        image.store(assess(Case.of([slide], facts)).measured_slides()[0].objects)
+        session.say(f"{image.name} is analysed, but its case has no report yet. {reason}")
+        return
     with ThreadPoolExecutor(1) as background:
-        stored = background.submit(image.store, slide.objects)  # QuPath imports while we print
+        stored = background.submit(image.store, measured.objects)  # QuPath imports while we print
         try:
-            images = session.case_images()
-            slides = printing.slides_of([other for other in images if other is not image])
-        except GastropathError as reason:
-            stored.result()
-            image.store(assess(Case.of([slide], facts)).measured_slides()[0].objects)
-            session.say(f"{image.name} is analysed, but its case has no report yet. {reason}")
-            return
-        slides.insert(images.index(image), slide)
-        try:
-            issued = issue(Case.of(slides, facts, fit), [i.slide for i in images], folder, paper)
+            issued = issue(case, [each.slide for each in images], folder, paper)
         finally:
             stored.result()
-    image.store(issued.slides[images.index(image)].objects)
     printing.announce(session, issued.result, folder)
 
 

@@ -24,11 +24,16 @@ def stated_facts(answers: Mapping[str, str]) -> CaseFacts:
     return facts.model_copy(update={key: getattr(facts, key) for key in answers})
 
 
+def checked_slide(image: OpenImage) -> CaseSlide:
+    check_on_slide(image.objects, image.slide)
+    if image.entry:
+        image.entry.check_entries(image.objects)
+    return case_slide(image.slide, image.objects, image.site)
+
+
 def slides_of(images: Sequence[OpenImage]) -> list[CaseSlide]:
     """Refuses a case with a slide that its report would say nothing about."""
-    slides = [case_slide(image.slide, image.objects, image.site) for image in images]
-    for image in images:
-        check_on_slide(image.objects, image.slide)
+    slides = [checked_slide(image) for image in images]
     if bare := [slide.name for slide in slides if not slide.fragments]:
         raise GastropathError(
             f"No biopsy is outlined on {', '.join(bare)}, so a report would leave it out. "

@@ -2,18 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from textwrap import fill
 
 from gastropath.analysis.outlining import outline_fragments
+from gastropath.errors import GastropathError
 from gastropath.objects.biopsies import PREFIX, fragments_of
-from gastropath.qupath.entries import Entry, cases_of
-from gastropath.qupath.forms import Page, Question, fill_in, keys_of, options
+from gastropath.qupath.entries import Entry
+from gastropath.qupath.forms import CancelledError, Page, Question, fill_in, keys_of, options
 from gastropath.qupath.jobs.printing import stated_facts
 from gastropath.qupath.session import Session
-from gastropath.scoring.case import Case
+from gastropath.scoring.case import Case, CaseSlide
+from gastropath.scoring.facts import CaseFacts, of_another_case, stray_entries
 from gastropath.slides.tissue import find_tissue
 from gastropath.workflow.cases import case_slide
 
 _SLIDE = {"case": "Case number", "age": "Age in years", "site": "Site of the whole slide, if one"}
+_KEEP = {
+    "Keep all: the number was wrong": "all",
+    "Keep the findings only: the slide is another patient's": "findings",
+    "Remove them: the outlines came from another slide": "nothing",
+}
 
 
 def run(session: Session) -> None:
@@ -30,19 +38,37 @@ def run(session: Session) -> None:
         for n, b in enumerate(biopsies, 1)
     ]
     pages = [Page(image.name, questions)]
-    (answers,) = fill_in(session, "Set up", pages, options(session.args, keys_of(pages)))
+    given = options(session.args, [*keys_of(pages), "keep"])
+    (answers,) = fill_in(session, "Set up", pages, given)
     names = {b.id: answers.get(f"name.{n}", b.name) for n, b in enumerate(biopsies, 1)}
     named = [replace(o, name=names[o.id]) if o.id in names else o for o in image.objects]
     stated = {key: answers[key] for key in _SLIDE if key in answers}
     facts = stated_facts({k: v for k, v in (known | stated).items() if k != "site"})
-    (slide,) = Case.of(
-        [case_slide(image.slide, named, stated.get("site", image.site))], facts
-    ).slides
+    slide = case_slide(image.slide, named, stated.get("site", image.site))
+    if stray := stray_entries(biopsies, facts.case):
+        slide = _renumbered(slide, facts.case, given.get("keep") or _what_to_keep(session, stray))
+    (slide,) = Case.of([slide], facts).slides
     image.store(slide.objects)
     if image.entry:
         _record(session, image.entry, stated)
     sites = (f"{f.annotation.label} ({f.reading.site or 'no site'})" for f in slide.fragments)
     session.say(f"Biopsies: {', '.join(sites)}.")
+
+
+def _what_to_keep(session: Session, stray: str) -> str:
+    if not session.interactive:
+        raise GastropathError(f"{stray} Give keep=all, keep=findings or keep=nothing.")
+    if (answer := session.ask("choose", text=fill(stray), choices=list(_KEEP))) is None:
+        raise CancelledError
+    return _KEEP[answer]
+
+
+def _renumbered(slide: CaseSlide, case: str, keep: str) -> CaseSlide:
+    """`Case.of` drops whatever is left under the old number."""
+    notes = {"all": {PREFIX + "case": case}, "findings": CaseFacts().metadata(), "nothing": {}}
+    if keep not in notes:
+        raise GastropathError(f"keep must be all, findings or nothing, not “{keep}”.")
+    return slide.with_biopsies(lambda b: b.noted(notes[keep]) if of_another_case(b, case) else b)
 
 
 def _known(session: Session) -> dict[str, str]:
@@ -63,7 +89,7 @@ def _record(session: Session, entry: Entry, stated: Mapping[str, str]) -> None:
     _set_metadata(session, entry, stated)
     stays = stated.get("case", entry.stated["case"]) == entry.stated["case"]
     if stays and stated.get("age", entry.stated["age"]) != entry.stated["age"]:
-        for other in next(case for case in cases_of(session.entries) if entry in case):
+        for other in session.case_entries:
             _set_metadata(session, other, {"age": stated["age"]})
 
 

@@ -58,8 +58,9 @@ def run(session: Session) -> None:
         device=given.get("device", "cpu"),
         progress=session.progress,
     )
+    option = repr(f"model={out.as_posix()}").replace("$", r"\$")  # as a Groovy string
     session.say(
         f"{result.sections[0].verdict} Device: {result.device}. Nothing was replaced. To use the "
-        f"new model, add 'model={out.as_posix()}' to the options of Analyse.",
+        f"new model, add {option} to the options of Analyse.",
         out / "report.html",
     )
