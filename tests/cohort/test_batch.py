@@ -167,6 +167,7 @@ def test_batch_and_audit_run_on_the_device_that_is_asked_for(lesions, sheet, tmp
         ({"age": [50, "old"]}, "row 3 has “old”"),
         ({"age": [500, 50]}, "row 2 has “500”"),
         ({"case": ["a1", "A1"], "age": [50, 60]}, "row 2 has “50”, row 3 has “60”"),
+        ({"case": ["1", "1"], "organ": ["stomach", "Stomch"]}, "row 3: “stomch” is no known"),
         ({"organ": ["colon", "skin"]}, "no slide of the stomach"),
     ],
 )

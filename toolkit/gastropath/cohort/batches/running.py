@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gastropath.analysis.pipeline import Plan
 from gastropath.cohort.batches.case_sheet import SLIDE, specimens_of
-from gastropath.cohort.batches.organs import STOMACH
+from gastropath.cohort.batches.organs import STOMACH, organs_named
 from gastropath.cohort.batches.result import BatchCase, BatchResult, State
 from gastropath.cohort.batches.slide_folder import specimens_in
 from gastropath.cohort.batches.specimens import Specimen, fingerprint
@@ -25,7 +25,7 @@ from gastropath.progress import Progress, quiet
 from gastropath.scoring.facts import CaseFacts
 from gastropath.scoring.fitted import Fit
 from gastropath.scoring.result import Result
-from gastropath.sheets import read_sheet
+from gastropath.sheets import fold, read_sheet
 from gastropath.workflow.cases import CaseJob
 from gastropath.workflow.fits import read_fit
 from gastropath.workflow.folder import RESULT_FILE, DiskFullError, changed, check_out, read_saved
@@ -104,6 +104,12 @@ def _listed(
         raise GastropathError(
             f"{source.name} lists no slide of the stomach, and reports are for no other organ. "
             "Enter “stomach” as the organ, or use `gastropath audit`."
+        )
+    names = {fold(specimen.case) for specimen in gastric}
+    if odd := [s for s in specimens if fold(s.case) in names and not organs_named(s.organ)]:
+        raise GastropathError(
+            f"{source.name}, row {odd[0].rows[0]}: “{odd[0].organ}” is no known organ, so the "
+            f"report of {odd[0].case} might omit a slide. Enter “stomach”, or remove the row."
         )
     reason = "as reports are for the stomach only"
     return gastric, [], [LeftOut(sheet=sheet.name, rows=rows, reason=reason)] if rows else []

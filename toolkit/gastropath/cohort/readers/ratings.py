@@ -169,7 +169,7 @@ def _whole(text: str, most: int) -> int:
 
 
 def _stage(text: str) -> str:
-    bare = re.sub(r"olgim|stage|\s", "", fold(text)).upper()
+    bare = re.sub(r"olgim|stage|\s|\.$", "", fold(text)).upper()
     return bare if bare in STAGES else STAGES[_whole(bare, 4)]
 
 
