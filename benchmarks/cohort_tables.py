@@ -1,4 +1,7 @@
-"""Times survival, agreement and audit on made-up tables, start-up included. The target is 10 s."""
+"""Times each command but `analyze` on a usual input and on ten times as much, start-up included.
+
+The inputs are made up. The slides for `report` and `export` need the `train` extra.
+"""
 
 import argparse
 import os
@@ -6,18 +9,34 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
+import gastropath
 from gastropath.cohort.batches.result import BatchCase, BatchResult, Reading
 from gastropath.cohort.batches.specimens import ListedSlide, stamp
 from gastropath.cohort.batches.tables import CASE_COLUMNS
+from gastropath.cohort.batches.work import Done
+from gastropath.cohort.batches.workers import Workers
+from gastropath.objects import PathObject
+from gastropath.objects.files import read_objects
+from gastropath.objects.geojson import to_geojson
+from gastropath.resources import bundled
 from gastropath.scoring.rules.icd10 import BY_SEVERITY
 from gastropath.sheets import to_csv, to_xlsx
+from gastropath.slides import Window, open_slide
+from gastropath.training.drawing import canvas
+from gastropath.training.drawing.slide import origin, write_slide
 
+SAMPLE = bundled("sample_projects") / "metaplasia"
 BIOPSIES = ("A1", "A2", "A3", "C1", "C2")
 DIAGNOSES = (
     "Antral mucosa with chronic gastritis and focal metaplasia. Negative for dysplasia.",
@@ -110,31 +129,77 @@ def audit(folder: Path, rows: int) -> list[str]:
     return ["audit", sheet, "--batch", str(batch)]
 
 
-def measure(arguments: list[str], out: Path) -> str:
+@cache
+def sample_case(folder: Path) -> Path:
+    out = folder / "sample"
+    gastropath.analyze(SAMPLE / "slide.tif", out, annotations=SAMPLE / "annotations.geojson")
+    return out
+
+
+def batch(folder: Path, cases: int) -> list[str]:
+    """With nothing to do: each case is up to date, and holds the sample case's files."""
+    done = Done({f.name: f.read_bytes() for f in sample_case(folder).iterdir() if f.is_file()})
+    (slides := folder / f"slides-{cases}").mkdir()
+    for number in range(cases):
+        (slides / f"{number:05}.svs").touch()
+    with patch.object(Workers, "run", return_value=enumerate([done] * cases)):
+        gastropath.batch(slides, folder / f"out-batch-{cases}")
+    return ["batch", str(slides)]
+
+
+@cache
+def case_files(folder: Path, biopsies: int) -> list[str]:
+    """A slide and its objects, with so many copies of the sample case's second biopsy."""
+    window = Window(*origin(1), canvas.WIDTH, canvas.HEIGHT, 1)
+    with open_slide(SAMPLE / "slide.tif") as sample:
+        write_slide(slide := folder / f"{biopsies}.tif", [sample.read(window)] * biopsies)
+    box = shapely.box(*origin(1), *np.add(origin(1), (canvas.WIDTH, canvas.HEIGHT)))
+    found = read_objects(sample_case(folder) / "objects.geojson")
+
+    def copy(item: PathObject, number: int) -> PathObject:
+        shift = np.subtract(origin(number), origin(1))
+        name = item.name and f"{BIOPSIES[number % len(BIOPSIES)]}, piece {number + 10}"
+        moved = shapely.transform(item.geometry, lambda xy: xy + shift)
+        return replace(item, geometry=moved, name=name, id="")
+
+    own = [item for item in found if box.intersects(item.geometry)]
+    objects = folder / f"{biopsies}.geojson"
+    objects.write_bytes(to_geojson([copy(item, n) for n in range(biopsies) for item in own]))
+    return [str(objects), "--slide", str(slide)]
+
+
+JOBS: dict[str, tuple[Callable[[Path, int], list[str]], int, str]] = {
+    "survival": (partial(survival, suffix=".csv"), 2_500, "rows"),
+    "survival-excel": (partial(survival, suffix=".xlsx"), 2_500, "rows"),
+    "agreement": (agreement, 2_500, "rows"),
+    "audit": (audit, 2_500, "rows"),
+    "batch": (batch, 50, "cases"),
+    "report": (lambda *size: ["report", *case_files(*size)], 5, "biopsies"),
+    "export": (lambda *size: ["export", *case_files(*size)], 5, "biopsies"),
+}
+"""Each makes its input and returns its arguments. The number is the usual size."""
+
+
+def measure(arguments: list[str], out: Path) -> tuple[float, float]:
+    """Seconds on the clock, and of CPU. Windows does not count a child's CPU time."""
     before, start = os.times(), time.perf_counter()
     command = [sys.executable, "-m", "gastropath", *arguments, "--out", str(out)]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    wall, after = time.perf_counter() - start, os.times()
-    cpu = sum(after[2:4]) - sum(before[2:4])  # Windows does not count a child's time
-    return f"{wall:6.1f} s" + (f"{cpu:7.1f} s of CPU" if cpu else "")
+    return time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[2_500, 25_000])
-    sizes = parser.parse_args().rows
+def main(jobs: list[str], scale: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for rows in sizes:
-            jobs = {
-                "survival, CSV": survival(folder, rows, ".csv"),
-                "survival, Excel": survival(folder, rows, ".xlsx"),
-                "agreement, CSV": agreement(folder, rows),
-                "audit, CSV": audit(folder, rows),
-            }
-            for name, arguments in jobs.items():
-                print(f"{name:16}{rows:7,} rows {measure(arguments, folder / name)}", flush=True)
+        for name in jobs:
+            prepare, usual, unit = JOBS[name]
+            for size in (usual * scale, 10 * usual * scale):
+                arguments = prepare(Path(scratch), size)
+                wall, cpu = measure(arguments, Path(scratch, f"out-{name}-{size}"))
+                print(f"{name:15}{size:8,} {unit:9}{wall:6.1f} s{cpu:6.1f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--scale", type=int, default=1, help="multiplies both sizes")
+    main(**vars(parser.parse_args()))
