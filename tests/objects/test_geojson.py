@@ -139,6 +139,20 @@ def test_the_writer_keeps_to_what_every_qupath_takes():
     }
 
 
+def as_qupath_parses(shape):
+    return shapely.transform(shape, lambda xy: xy.astype("float32").astype(float))
+
+
+def test_a_narrow_neck_far_from_the_origin_is_written_so_that_qupath_takes_it():
+    ring = [(0, 0), (50, 0), (50, 30), (25, 0.01), (0, 30)]
+    neck = shapely.Polygon([(x, round(y + 150_000.01, 2)) for x, y in ring])
+    assert neck.is_valid
+    assert not as_qupath_parses(neck).is_valid
+    (written,) = from_geojson(json.loads(to_geojson([PathObject(neck)])), "file")
+    assert as_qupath_parses(written.geometry).is_valid
+    assert written.geometry.area == pytest.approx(neck.area, rel=0.001)
+
+
 _COORDINATE = st.floats(0, 0.05) | st.floats(0, 50) | st.floats(150_000, 150_001)
 
 
@@ -154,6 +168,7 @@ def test_any_polygon_is_written_valid_or_refused(ring):
     shape = shapely.geometry.shape(written["geometry"])
     assert shape.geom_type in ("Polygon", "MultiPolygon")
     assert shape.is_valid
+    assert as_qupath_parses(shape).is_valid
     assert shape.area > 0
     xy = shapely.get_coordinates(shape)
     assert (xy == xy.round(2)).all()

@@ -1,5 +1,7 @@
 """Making shapes that QuPath accepts."""
 
+from itertools import chain
+
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -27,15 +29,21 @@ def _rounded(geometry: BaseGeometry) -> BaseGeometry:
     return geometry if unchanged else shapely.transform(geometry, lambda _: rounded)
 
 
+def _holds_in_qupath(area: BaseGeometry) -> bool:
+    """QuPath parses into float32, whose steps pass 0.01 on a large slide, and fails if invalid."""
+    if not area.is_valid or isinstance(area, shapely.GeometryCollection):
+        return False
+    single = shapely.get_coordinates(area).astype(np.float32).astype(np.float64)
+    return shapely.set_coordinates(area, single).is_valid  # a copy: shapes never change
+
+
 def for_qupath(geometry: BaseGeometry) -> BaseGeometry:
-    """`geometry` with two decimals and valid at that precision; empty if nothing is left."""
+    """`geometry` with two decimals and valid at QuPath's precision; empty if nothing is left."""
     if not (np.abs(shapely.get_coordinates(geometry)) <= LARGEST_COORDINATE).all():
         return shapely.Polygon()
     rounded = _rounded(geometry)
     if shapely.get_dimensions(rounded) < 2:
         return rounded if rounded.is_valid else shapely.Polygon()
-    for grid in _REPAIR_GRIDS:
-        if rounded.is_valid and rounded.geom_type != "GeometryCollection":
-            break
-        rounded = _rounded(shapely.set_precision(polygons_of(_rounded(geometry)), grid))
-    return rounded if rounded.is_valid and rounded.area >= _SMALLEST_AREA else shapely.Polygon()
+    repairs = (_rounded(shapely.set_precision(polygons_of(rounded), g)) for g in _REPAIR_GRIDS)
+    area = next(filter(_holds_in_qupath, chain([rounded], repairs)), None)
+    return area if area is not None and area.area >= _SMALLEST_AREA else shapely.Polygon()
