@@ -140,6 +140,12 @@ def retagged(content, **values):
     return stream.getvalue()
 
 
+def circular(content):
+    with tifffile.TiffFile(io.BytesIO(content)) as file:
+        end = file.pages.next_page_offset
+    return content[:end] + content[4:8] + content[end + 4 :]
+
+
 def test_picture_bombs_are_refused_quickly(tmp_path):
     png = cv2.imencode(".png", SCAN)[1].tobytes()
     header = b"IHDR" + struct.pack(">II", 60_000, 60_000) + png[24:29]
@@ -151,6 +157,7 @@ def test_picture_bombs_are_refused_quickly(tmp_path):
         "strips.tif": (retagged(tiff((SCAN, {})), **huge), "too large"),
         "tiles.tif": (retagged(tiled, **huge), "do not fit"),
         "tile.tif": (retagged(tiled, TileWidth=2**16, TileLength=2**16), "do not fit"),
+        "circle.tif": (circular(tiff((SCAN, {}), (LABEL, {}))), "in a circle"),
         "long.tif": (retagged(tiled, **long), "which no slide is"),
     }
     assert refusals(open_slide, cases, tmp_path, 0.5) == {}

@@ -68,7 +68,7 @@ def read_picture(path: Path) -> Pixels:
             return np.asarray(Image.alpha_composite(glass, picture.convert("RGBA")).convert("RGB"))
     except UnidentifiedImageError as error:
         raise _unreadable(path) from error
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, MemoryError) as error:
         raise GastropathError(
             f"{path.name} is too large for a plain picture. Save it as a tiled, pyramidal TIFF."
         ) from error

@@ -50,7 +50,7 @@ def _whole_pages(path: Path) -> list[tifffile.TiffPage]:
     """OpenSlide itself opens a file whose end is cut off."""
     try:
         with tifffile.TiffFile(path) as tiff:
-            pages = [page.aspage() for page in tiff.pages]
+            pages = _chain(tiff)
             tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
             page_missing = any(tiff.filehandle.read(tiff.tiff.offsetsize))
         end = max(np.add(page.dataoffsets, page.databytecounts).max() for page in pages)
@@ -62,6 +62,15 @@ def _whole_pages(path: Path) -> list[tifffile.TiffPage]:
     if not sane:
         raise damaged(path.name, "its tiles do not fit its size")
     return pages
+
+
+def _chain(tiff: tifffile.TiffFile) -> list[tifffile.TiffPage]:
+    pages: dict[int, tifffile.TiffPage] = {}
+    for page in tiff.pages:
+        if page.offset in pages:
+            raise ValueError("its pages run in a circle")
+        pages[page.offset] = page.aspage()
+    return list(pages.values())
 
 
 def _is_sane(page: tifffile.TiffPage) -> bool:
