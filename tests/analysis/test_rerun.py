@@ -1,8 +1,9 @@
 from dataclasses import replace
 
 import pytest
+import shapely
 
-from builders import area, cells, gland, suspected
+from builders import area, cells, flags, found, gland, result_of, suspected
 from gastropath.analysis.pipeline import STEPS
 from gastropath.analysis.rerun import merge
 from gastropath.objects.biopsies import fragments_of
@@ -72,6 +73,73 @@ def test_a_deleted_speck_does_not_hide_a_large_new_lesion():
 
 def test_clearing_all_findings_starts_afresh(first):
     assert len(rerun(first[:2])) == len(first)
+
+
+def row(count, y=0):
+    return [gland(60 * n, y) for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("count", "drawn", "back"), [(12, [], 12), (3, [], 0), (12, [area(0, 500, 50, 50, "Gland")], 1)]
+)
+def test_clearing_many_glands_starts_them_afresh_unless_others_were_drawn(count, drawn, back):
+    new = [*row(count), suspected(500, 500, 300, 300), cells([(5, 5)], "Lymphocyte")]
+    outline, *_, lymphocytes = rerun(BIOPSIES[:1], new)
+    assert ("missing" in flags(result_of([outline, lymphocytes]), "stale")) == (count == 12)
+    again = rerun([outline, lymphocytes, *drawn], new)
+    assert (len(lefts(again, "Gland")), lefts(again, "Suspected: Carcinoma")) == (back, [])
+
+
+@pytest.mark.parametrize(
+    ("finding", "change"),
+    [
+        (suspected(0, 500, 300, 300), {"classification": "Artefact"}),
+        (found(0, 500, 300, 300, "Artefact"), {"classification": "Lymphoid follicle"}),
+        (found(0, 500, 300, 300, "Lymphoid follicle"), {"classification": "Artefact"}),
+        (gland(0, 500), {"classification": "Goblet cell"}),
+        (gland(0, 500), {"kind": "annotation", "geometry": shapely.box(0, 500, 60, 560)}),
+    ],
+)
+def test_a_finding_made_into_another_kind_stays_so(finding, change):
+    *rest, old = rerun(BIOPSIES, [*row(2), finding])
+    again = [*rest, replace(old, **change)]
+    for _ in range(2):
+        again = rerun(again, [*row(2), finding])
+        assert (replace(old, **change) in again, len(again)) == (True, 5)
+
+
+def test_an_area_drawn_with_a_glands_class_keeps_the_glands_in_it():
+    drawn = area(0, 0, 350, 400, "Gland: IM")
+    result = result_of(rerun([*rerun(BIOPSIES[:1], row(12)), drawn], row(12)))
+    assert (result.biopsies[0].glands, result.biopsies[0].im_percent) == (12, 50)
+    assert flags(result, "read-as-area")
+
+
+def test_analysing_one_biopsy_leaves_the_glands_and_cells_of_one_within_it():
+    first = rerun(BIOPSIES[:1], [*row(12), cells([(5, 5), (705, 5)], "Lymphocyte")])
+    old = [*first, area(0, 0, 350, 400, name="A2")]
+    new = [*row(12)[6:], cells([(706, 5)], "Lymphocyte")]
+    again = merge(old, new, fragments_of(old)[:1], STEPS, False)
+    assert (len(lefts(again, "Gland")), lefts(again, "Lymphocyte")) == (12, [5, 706])
+
+
+def moved(item):
+    return replace(item, geometry=shapely.affinity.translate(item.geometry, 0, -400))
+
+
+def test_an_area_that_was_never_analysed_gives_no_score_until_it_is():
+    ignored = area(0, 600, 1000, 400, "Ignore*")
+    outline, _, *glands = rerun([BIOPSIES[0], ignored], row(12))
+    for objects in ([outline, *glands], [moved(outline), ignored, *glands]):
+        assert "was not analysed" in result_of(objects).biopsies[0].reason
+        assert result_of(rerun(objects, row(12))).biopsies[0].im_score == 0
+    assert result_of([*map(moved, [outline, ignored, *glands])]).biopsies[0].im_score == 0
+
+
+def test_mapping_lesions_alone_does_not_make_a_new_area_count_as_analysed():
+    outline, _, *glands = rerun([BIOPSIES[0], area(0, 600, 1000, 400, "Ignore*")], row(12))
+    again = rerun([outline.noted({"gastropath.model.glands": "1"}), *glands], [], ["lesions"])
+    assert result_of(again).biopsies[0].im_score is None
 
 
 def test_other_steps_other_biopsies_and_the_users_objects_are_untouched(first):

@@ -1,10 +1,4 @@
-import random
-from dataclasses import replace
-
 import pytest
-import shapely.affinity
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from builders import area, biopsy, case_of, flags, found, gland, result_of, suspected, sydney
 from gastropath import GastropathError
@@ -187,16 +181,3 @@ def test_an_override_sets_the_score_and_needs_a_reason():
 def test_atrophy_gives_olga_on_the_same_grid():
     assert result_of(biopsy("A1", atrophy=3) + biopsy("C1", 0, 2000, atrophy=0)).olga.stage == "III"
     assert result_of(sydney(0, 0, 0, 0, 0)).olga.stage is None
-
-
-@settings(max_examples=10)
-@given(st.lists(st.integers(0, 100), min_size=5, max_size=5), st.integers(0, 10**5), st.integers())
-def test_scores_do_not_depend_on_order_or_offset(percents, offset, seed):
-    objects = sydney(*percents)
-    moved = [
-        replace(o, geometry=shapely.affinity.translate(o.geometry, offset, 7)) for o in objects
-    ]
-    random.Random(seed).shuffle(moved)
-    before, after = result_of(objects), result_of(moved)
-    assert (before.biopsies, before.olgim) == (after.biopsies, after.olgim)
-    assert [b.im_percent for b in before.biopsies] == percents

@@ -12,9 +12,10 @@ from gastropath.objects import vocabulary as names
 from gastropath.objects.lesions import LESIONS, Group
 from gastropath.objects.vocabulary import COLOURS, Role
 from gastropath.printing.overlay import Pattern, Style, data_uri, draw, ring_points, swatch
-from gastropath.scoring.findings import Gland, Piece
+from gastropath.scoring.findings import Gland
 from gastropath.scoring.lesion_areas import Suspicion
 from gastropath.scoring.lymphocytes import has_nuclei
+from gastropath.scoring.pieces import Piece
 from gastropath.slides import Pixels, Slide, Window
 
 DENSITY_STEPS = (1000, 2500, 5000, 8000, 12000)

@@ -90,7 +90,7 @@ def diagnosis_text(result: Result) -> str:
         "" if result.review.status == "signed" else "DRAFT, NOT SIGNED OFF.",
         *(_biopsy_line(biopsy, result.case.share_by) for biopsy in result.biopsies),
         *_diagnosis_lines(result),
-        stage_sentence("OLGIM", result.olgim),
+        " ".join([stage_sentence("OLGIM", result.olgim), *result.olgim.why_provisional]),
         stage_sentence("OLGA", result.olga) if result.olga.stage else "",
         result.case.case_comment,
     ]

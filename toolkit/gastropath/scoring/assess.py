@@ -9,11 +9,14 @@ from gastropath.objects.biopsies import MODEL
 from gastropath.scoring.biopsy import measure_biopsy
 from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.diagnosis import diagnose
-from gastropath.scoring.findings import Findings, SlideFindings, findings_of
+from gastropath.scoring.findings import SlideFindings
 from gastropath.scoring.fitted import with_fit
 from gastropath.scoring.flags import biopsy_flags, object_flags, stale_flags, suspicion_flags
+from gastropath.scoring.metaplasia import Metaplasia
+from gastropath.scoring.pieces import Findings, findings_of
 from gastropath.scoring.prognosis import prognose
-from gastropath.scoring.result import Biopsy, Result
+from gastropath.scoring.record import SLIDE_CALL
+from gastropath.scoring.result import Biopsy, Result, SlideClass
 from gastropath.scoring.sign_off import review_of
 from gastropath.scoring.staging import olga_staging, olgim_staging, other_stages
 from gastropath.version import __version__
@@ -60,13 +63,14 @@ def assess(case: Case) -> Assessment:
     findings = findings_of(case)
     review = review_of(case)
     signed = review.status == "signed"
-    biopsies = [measure_biopsy(pieces, case.facts) for pieces in findings.biopsies]
+    metaplasia = [Metaplasia(pieces) for pieces in findings.biopsies]
+    biopsies = [measure_biopsy(each, case.facts) for each in metaplasia]
     flags = [
         *stale_flags(findings),
         *suspicion_flags(findings),
-        *(flag for slide in findings.slides for flag in object_flags(slide)),
-        *other_stages(biopsies, case.facts),
-        *biopsy_flags(biopsies),
+        *(f for slide in findings.slides for f in sorted(object_flags(slide), key=str)),
+        *other_stages(metaplasia, case.facts),
+        *biopsy_flags(biopsies, metaplasia),
     ]
     diagnosis = diagnose(findings, signed)
     prognosis = prognose(findings, case.facts.age, signed)
@@ -78,13 +82,27 @@ def assess(case: Case) -> Assessment:
         slides=[slide.name for slide in case.slides],
         review=review,
         biopsies=biopsies,
-        olgim=olgim_staging(biopsies, case.facts),
-        olga=olga_staging(biopsies),
+        olgim=olgim_staging(metaplasia, case.facts, signed),
+        olga=olga_staging(metaplasia),
         diagnosis=diagnosis,
         prognosis=with_fit(prognosis, case.fit, case.facts.age, diagnosis.carcinoma, biopsies),
+        slide_classes=[found for slide in case.slides if (found := _slide_class(slide))],
         flags=list(dict.fromkeys(flags)),
     )
     return Assessment(case, findings, result)
+
+
+def _slide_class(slide: CaseSlide) -> SlideClass | None:
+    chances = [
+        (round(chance, 3), key.removeprefix(SLIDE_CALL))
+        for fragment in slide.fragments
+        for key, chance in fragment.annotation.measurements.items()
+        if key.startswith(SLIDE_CALL)
+    ]
+    if not chances:
+        return None
+    probability, name = max(chances)
+    return SlideClass(slide=slide.name, name=name, probability=probability)
 
 
 def _model_versions(case: Case) -> dict[str, str]:

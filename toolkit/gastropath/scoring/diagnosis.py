@@ -3,8 +3,8 @@
 from gastropath.objects.lesions import LESIONS, UNTYPED
 from gastropath.objects.model import inside
 from gastropath.objects.vocabulary import Role
-from gastropath.scoring.findings import Findings, Piece
 from gastropath.scoring.lymphocytes import has_nuclei
+from gastropath.scoring.pieces import Findings, Piece
 from gastropath.scoring.result import Carcinoma, Diagnosis, Molecular
 from gastropath.scoring.rules import carcinoma as rules
 from gastropath.scoring.rules import icd10
@@ -33,16 +33,16 @@ def carcinoma_areas(areas: dict[str, float]) -> dict[str, float]:
 def diagnose(findings: Findings, signed: bool) -> Diagnosis:
     areas = lesion_areas_mm2(findings)
     indefinite = "Indefinite" in areas
-    left_open = "indefinite for dysplasia" if indefinite else _uncounted_neoplasm(findings)
-    code = icd10.worst(map(icd10.code_of, areas))
+    annotated = icd10.worst(map(icd10.code_of, areas))
+    uncounted = _uncounted_neoplasm(findings, annotated)
+    left_open = uncounted or ("indefinite for dysplasia" if indefinite else None)
+    code = None if uncounted else annotated
     if code is None and signed and not left_open:
         code = icd10.NO_NEOPLASM
     suspicions = [suspicion for slide in findings.slides for suspicion in slide.suspicions]
-    suggested = icd10.worst([code, *(s.code for s in suspicions if not s.isolated)])
+    suggested = icd10.worst([code, annotated, *(s.code for s in suspicions if not s.isolated)])
     usable = [piece for piece in findings.pieces if piece.tissue_mm2 > piece.artefact_mm2]
-    searched = bool(usable) and all(
-        p.ran("lesions") and not (p.why_unfit or p.grown) for p in findings.pieces
-    )
+    searched = bool(usable) and all(p.ran("lesions") and not p.why_unfit for p in findings.pieces)
     if suggested is None and searched and not left_open:
         suggested = icd10.NO_NEOPLASM
     worst = icd10.worst(suspicion.code for suspicion in suspicions)
@@ -61,10 +61,11 @@ def diagnose(findings: Findings, signed: bool) -> Diagnosis:
     )
 
 
-def _uncounted_neoplasm(findings: Findings) -> str | None:
+def _uncounted_neoplasm(findings: Findings, annotated: icd10.Code | None) -> str | None:
+    """A mark that counts as no lesion, but may be meant as something worse than `annotated`."""
     for slide in findings.slides:
         for item, code in slide.uncounted_lesions:
-            if not code or icd10.code_of(code):
+            if icd10.severity(icd10.code_of(code or UNTYPED)) > icd10.severity(annotated):
                 return f"“{item.label}” may mark a neoplasm, but is not an area with a lesion class"
     return None
 
@@ -125,7 +126,7 @@ def _tumour_content(piece: Piece) -> Molecular:
     share = percent(cells, len(others) + len(piece.cells[Role.LYMPHOCYTE]))
     return Molecular(
         adequate=rules.adequate_for_molecular_testing(cells, share),
-        best_fragment=piece.fragment.annotation.label,
+        best_fragment=piece.label,
         tumour_cells=cells,
         tumour_percent=round(share, 2),
     )

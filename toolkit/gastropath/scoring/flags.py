@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import shapely
+from shapely.geometry.base import BaseGeometry
+
 from gastropath.objects.lesions import lesion_named
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.sites import read_site
-from gastropath.objects.vocabulary import BIOPSY, CHECKED, Role, has_class, lesion_of
-from gastropath.scoring.findings import Findings, SlideFindings
+from gastropath.objects.vocabulary import BIOPSY, CHECKED, Role, by_model, has_class, lesion_of
+from gastropath.scoring.findings import SlideFindings
+from gastropath.scoring.metaplasia import SCANT_GLAND_AREA_MM2, Metaplasia
+from gastropath.scoring.pieces import Findings
 from gastropath.scoring.result import Biopsy, Flag
 from gastropath.scoring.rules.olgim import TRACE_PERCENT
 
 _SYDNEY_SITES = Counter({"antrum": 2, "incisura": 1, "corpus": 2})
-_SCANT_GLAND_AREA_MM2 = 0.1
-_ALMOST_WHOLLY_INTESTINAL_PERCENT = 80
 _MUCH_ARTEFACT_PERCENT = 20
 
 
@@ -23,7 +26,7 @@ def suspicion_flags(findings: Findings) -> Iterator[Flag]:
         for suspicion in piece.suspicions:
             found = "carcinoma" if suspicion.is_carcinoma else "dysplasia"
             key = "isolated" if suspicion.isolated else found
-            places.setdefault(key, {})[piece.fragment.annotation.label] = None
+            places.setdefault(key, {})[piece.label] = None
     for kind in ("carcinoma", "dysplasia"):
         if kind in places:
             text = f"The model suspects {kind} in {', '.join(places[kind])}. Accept or reject it."
@@ -36,20 +39,15 @@ def suspicion_flags(findings: Findings) -> Iterator[Flag]:
 
 def stale_flags(findings: Findings) -> Iterator[Flag]:
     for piece in findings.pieces:
-        label = piece.fragment.annotation.label
-        if piece.lost_findings:
-            text = f"{label}: the detections are missing. Export all objects, or analyse again."
-            yield Flag(kind="stale", text=text)
-        elif piece.grown:
-            text = f"{label}: the outline has grown since the analysis. Analyse it again."
-            yield Flag(kind="stale", text=text)
+        if piece.why_stale:
+            yield Flag(kind="stale", text=f"In {piece.label}, {piece.why_stale}.")
 
 
-def biopsy_flags(biopsies: Sequence[Biopsy]) -> Iterator[Flag]:
+def biopsy_flags(biopsies: Sequence[Biopsy], metaplasia: Sequence[Metaplasia]) -> Iterator[Flag]:
     """One flag for each problem, naming all the biopsies that have it."""
     named: dict[tuple[str, str], list[str]] = {}
-    for biopsy in biopsies:
-        for problem in _problems(biopsy):
+    for biopsy, glands in zip(biopsies, metaplasia, strict=True):
+        for problem in _problems(biopsy, glands):
             named.setdefault(problem, []).append(biopsy.name)
     for (kind, text), names in named.items():
         yield Flag(kind=kind, text=f"{', '.join(names)}: {text}.")
@@ -63,7 +61,7 @@ def biopsy_flags(biopsies: Sequence[Biopsy]) -> Iterator[Flag]:
         yield Flag(kind="doubtful-glands", text=text)
 
 
-def _problems(biopsy: Biopsy) -> Iterator[tuple[str, str]]:
+def _problems(biopsy: Biopsy, metaplasia: Metaplasia) -> Iterator[tuple[str, str]]:
     if biopsy.site is None:
         yield "unknown-site", f"left out of the stage, since {biopsy.site_reading}"
     if (biopsy.artefact_percent or 0) > _MUCH_ARTEFACT_PERCENT:
@@ -72,14 +70,15 @@ def _problems(biopsy: Biopsy) -> Iterator[tuple[str, str]]:
         return
     if biopsy.im_percent is None:
         marked = ", though a pathologist marked metaplasia" if biopsy.im_marked else ""
-        yield "no-score", f"no score{marked} ({(biopsy.reason or '').partition(':')[0]})"
+        if biopsy.im_marked or not any(piece.why_stale for piece in metaplasia.pieces):
+            yield "no-score", f"no score{marked} ({(biopsy.reason or '').partition(':')[0]})"
         return
     if 0 < biopsy.im_percent < TRACE_PERCENT and biopsy.im_score == 0:
         yield "trace", "under 1% metaplasia, found by the model alone and scored 0"
-    if biopsy.gland_area_mm2 < _SCANT_GLAND_AREA_MM2:
+    if biopsy.gland_area_mm2 < SCANT_GLAND_AREA_MM2:
         yield "scant", "the score rests on scant gland tissue"
-    if biopsy.im_percent > _ALMOST_WHOLLY_INTESTINAL_PERCENT and not biopsy.im_marked:
-        yield "intestinal", "almost wholly intestinal; check that this is not duodenal mucosa"
+    if metaplasia.may_be_duodenum:
+        yield "intestinal", "a fragment is almost wholly intestinal; check that it is not duodenal"
 
 
 def object_flags(slide: SlideFindings) -> Iterator[Flag]:
@@ -92,7 +91,8 @@ def object_flags(slide: SlideFindings) -> Iterator[Flag]:
         problem = "is not a lesion class" if item.is_area else "is not an area"
         yield Flag(kind="misspelt", text=f"“{text}” {problem}, so it counts as no lesion. {hint}")
     explained = {item.id for item, _ in slide.uncounted_lesions}
-    for item in slide.groups[Role.OTHER]:
+    drawn_rejections = [item for item in slide.groups[Role.REJECTED] if not by_model(item)]
+    for item in slide.groups[Role.OTHER] + drawn_rejections:
         text = item.classification or item.name
         if item.id in explained or has_class(item, CHECKED):
             continue
@@ -105,17 +105,25 @@ def object_flags(slide: SlideFindings) -> Iterator[Flag]:
         if item.name and (named := lesion_named(item.name)) and named != lesion_of(item):
             note = f"“{item.name}” has the class {item.classification}. Only the class counts."
             yield Flag(kind="conflict", text=note)
+    for item in slide.read_as_areas:
+        note = f"“{item.label}” is drawn round many glands, so it sets their class and is no gland."
+        yield Flag(kind="read-as-area", text=note)
     if unused:
         listed = ", ".join(f"{text} ({count})" for text, count in sorted(unused.items()))
         yield Flag(kind="unknown-class", text=f"Objects that were not used: {listed}.")
     yield from _misplaced(slide)
 
 
+def _counted(drawn: BaseGeometry, region: BaseGeometry) -> bool:
+    shapely.prepare(region)
+    return region.contains(drawn.point_on_surface()) or drawn.intersection(region).area > 0
+
+
 def _misplaced(slide: SlideFindings) -> Iterator[Flag]:
     lesions = slide.groups[Role.LESION]
     for item, in_biopsy in zip(lesions, inside(slide.outlines, anchors(lesions)), strict=True):
         lesion = lesion_of(item)
-        if lesion and not item.geometry.intersection(slide.region(lesion.code, lesion.group)).area:
+        if lesion and not _counted(item.geometry, slide.region(lesion.code, lesion.group)):
             text = f"{item.label} lies wholly under other annotations, and is not counted."
             yield Flag(kind="covered", text=text)
         elif not in_biopsy:

@@ -1,9 +1,12 @@
 """Where each lesion lies on one slide, once overlaps are settled."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects import PathObject
@@ -39,6 +42,24 @@ class Suspicion:
         return self.item.measurements.get(ISOLATED) == 1
 
 
+def clipped(shape: BaseGeometry, region: BaseGeometry) -> BaseGeometry:
+    """The prepared tests spare most small shapes a cut against a long outline."""
+    shapely.prepare(region)
+    if not region.intersects(shape):
+        return shapely.Polygon()
+    return polygons_of(shape if region.contains(shape) else shape.intersection(region))
+
+
+def less(shapes: Sequence[BaseGeometry], region: BaseGeometry) -> list[BaseGeometry]:
+    """Each shape without `region`, of which only the parts near it are looked at."""
+    tree = shapely.STRtree(shapely.get_parts(region))
+    return [_without(shape, tree.geometries[tree.query(shape)]) for shape in shapes]
+
+
+def _without(shape: BaseGeometry, covers: NDArray[np.object_]) -> BaseGeometry:
+    return polygons_of(shape.difference(shapely.union_all(covers))) if len(covers) else shape
+
+
 def lesion_regions(
     annotations: list[PathObject], biopsies: BaseGeometry, ignored: BaseGeometry
 ) -> dict[str, BaseGeometry]:
@@ -53,22 +74,22 @@ def lesion_regions(
 
     drawn = [(lesion, item.geometry) for item in annotations if (lesion := lesion_of(item))]
     typed = shapely.union_all([geometry for lesion, geometry in drawn if lesion.family])
-    parts = defaultdict(list)
-    taken = ignored
-    for lesion, geometry in sorted(drawn, key=precedence):
-        if lesion.code == UNTYPED:
-            geometry = geometry.difference(typed)
-        clipped = geometry.intersection(biopsies)
-        region = polygons_of(clipped if clipped.area >= geometry.area / 2 else geometry)
-        parts[lesion.code].append(polygons_of(region.difference(taken)))
-        taken = shapely.union(taken, region)
+    drawn.sort(key=precedence)
+    untyped = iter(less([geometry for lesion, geometry in drawn if lesion.code == UNTYPED], typed))
+    shapes = []
+    for lesion, geometry in drawn:
+        whole = next(untyped) if lesion.code == UNTYPED else geometry
+        within = clipped(whole, biopsies)
+        shapes.append(within if within.area >= whole.area / 2 else whole)
+    tree, parts = shapely.STRtree(shapes), defaultdict(list)
+    for rank, ((lesion, _), shape) in enumerate(zip(drawn, less(shapes, ignored), strict=True)):
+        near = tree.query(shape)
+        parts[lesion.code].append(_without(shape, tree.geometries[near[near < rank]]))
     merged = {code: shapely.union_all(parts[code]) for code in LESIONS if code in parts}
     return {code: region for code, region in merged.items() if region.area > 0}
 
 
 def open_suspicions(suspected: list[PathObject], judged: BaseGeometry) -> list[Suspicion]:
-    remaining = (
-        Suspicion(item, polygons_of(item.geometry.difference(judged))) for item in suspected
-    )
+    remaining = map(Suspicion, suspected, less([item.geometry for item in suspected], judged))
     least = 1 - _SETTLED_BY_ANNOTATION
     return [open_ for open_ in remaining if open_.region.area > least * open_.item.geometry.area]

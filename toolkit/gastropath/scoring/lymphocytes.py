@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects.model import geometries, inside, points_in
 from gastropath.objects.vocabulary import Role
-from gastropath.scoring.findings import Piece
+from gastropath.scoring.pieces import Piece
 from gastropath.scoring.result import Lymphocytes
 from gastropath.scoring.rules.shares import percent
 

@@ -4,11 +4,15 @@ from collections.abc import Callable
 
 from gastropath.objects.lesions import LESIONS
 from gastropath.scoring.diagnosis import carcinoma_areas, lesion_areas_mm2
-from gastropath.scoring.findings import Findings, Piece
+from gastropath.scoring.lesion_areas import less
+from gastropath.scoring.metaplasia import Metaplasia
+from gastropath.scoring.pieces import Findings, Piece
 from gastropath.scoring.result import Point, Prognosis, Source
 from gastropath.scoring.rules import prognostic_index as index
 from gastropath.scoring.rules.carcinoma import Areas, high_grade_percent
 from gastropath.scoring.rules.shares import percent, share
+
+Rule = Callable[[float | None], bool | None]
 
 
 def prognose(findings: Findings, age: int | None, signed: bool) -> Prognosis:
@@ -21,26 +25,25 @@ def prognose(findings: Findings, age: int | None, signed: bool) -> Prognosis:
         area = sum(area for code, area in areas.items() if LESIONS[code].group == group)
         return area, "pathologist" if area or signed else "unknown"
 
-    def point(
-        criterion: str, rule: Callable[[float | None], bool | None], area: float, source: Source
-    ) -> Point:
+    def point(criterion: str, rule: Rule, kind: str, area: float, source: Source) -> Point:
+        part = percent(area, tissue)
         if not tissue or source == "unknown":
             lacking = "not annotated, and not signed off" if tissue else "no biopsy is outlined"
-            return Point(criterion=criterion, earned=None, evidence=lacking, source="unknown")
-        part = percent(area, tissue)
+            return _unknown(criterion, lacking)
+        if rule(part) != rule(100) and (mark := _uncounted(findings, kind)):
+            return _unknown(criterion, mark)
         evidence = f"{share(part)} of the tissue" if area else "none"
         return Point(criterion=criterion, earned=rule(part), evidence=evidence, source=source)
 
+    metaplasia = _metaplasia(findings, areas.get("IM", 0), tissue, signed)
     points = [
         _age_point(age),
-        _high_grade_point(carcinoma),
-        point("Ulceration over 1%", index.ulceration_point, *annotated("ulcer")),
+        _high_grade_point(carcinoma, _uncounted(findings, "carcinoma")),
+        point("Ulceration over 1%", index.ulceration_point, "ulcer", *annotated("ulcer")),
+        point("No intestinal metaplasia (1% or less)", index.absence_point, "IM", *metaplasia),
         point(
-            "No intestinal metaplasia (1% or less)",
-            index.absence_point,
-            *_metaplasia(findings, areas.get("IM", 0), tissue, signed),
+            "No dysplasia (1% or less)", index.absence_point, "dysplasia", *annotated("dysplasia")
         ),
-        point("No dysplasia (1% or less)", index.absence_point, *annotated("dysplasia")),
     ]
     least, most = index.point_range(point.earned for point in points)
     risk = index.risk_group(index.two_tiers, least, most)
@@ -52,6 +55,20 @@ def prognose(findings: Findings, age: int | None, signed: bool) -> Prognosis:
         points=points,
         reason=None if risk else "the possible points span both risk groups",
     )
+
+
+def _unknown(criterion: str, evidence: str) -> Point:
+    return Point(criterion=criterion, earned=None, evidence=evidence, source="unknown")
+
+
+def _uncounted(findings: Findings, kind: str) -> str | None:
+    """An area that counts as no lesion, but may be meant as one of this code or group."""
+    for slide in findings.slides:
+        for item, code in slide.uncounted_lesions:
+            meant = (code, LESIONS[code].group) if code else ("dysplasia", "carcinoma")
+            if item.is_area and kind in meant:
+                return f"“{item.label}” has no lesion class"
+    return None
 
 
 def _tissue_mm2(findings: Findings) -> float:
@@ -75,12 +92,15 @@ def _age_point(age: int | None) -> Point:
     )
 
 
-def _high_grade_point(carcinoma: Areas) -> Point:
+def _high_grade_point(carcinoma: Areas, uncounted: str | None) -> Point:
+    criterion = "High-grade component over 70%"
+    if uncounted:
+        return _unknown(criterion, uncounted)
     least, most = high_grade_percent(carcinoma)
     earned = index.high_grade_point(least, most)
     part = share(least) if least == most else f"{share(least)} to {share(most)}"
     return Point(
-        criterion="High-grade component over 70%",
+        criterion=criterion,
         earned=earned,
         evidence=f"{part} of the carcinoma",
         source="unknown" if earned is None else "pathologist",
@@ -93,9 +113,12 @@ def _metaplasia(
     """The annotated area, plus the metaplastic glands outside it."""
     theirs, models = annotated_mm2, 0.0
     for piece in findings.pieces:
-        annotated = piece.on.region("IM")
-        for gland in (gland for gland in piece.counted_glands if gland.metaplastic):
-            area = piece.on.mm2(gland.item.geometry.difference(annotated))
+        trusted = not piece.why_unfit
+        glands = [
+            g for g in piece.counted_glands if g.metaplastic and (trusted or g.by_pathologist)
+        ]
+        outside = less([gland.item.geometry for gland in glands], piece.on.region("IM"))
+        for gland, area in zip(glands, map(piece.on.mm2, outside), strict=True):
             theirs += area * gland.by_pathologist
             models += area * (not gland.by_pathologist)
     area = theirs + models
@@ -106,5 +129,5 @@ def _metaplasia(
 
 
 def _analysed(piece: Piece) -> bool:
-    assessed = all(gland.metaplastic is not None for gland in piece.counted_glands)
-    return assessed and not piece.why_unfit and (bool(piece.glands) or piece.ran("metaplasia"))
+    searched = bool(piece.glands) or piece.ran("metaplasia")
+    return searched and not Metaplasia([piece]).why_unread

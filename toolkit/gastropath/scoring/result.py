@@ -83,6 +83,7 @@ class Staging(Part):
     stage_max: Stage
     risk: Literal["low", "high"] | None
     provisional: bool = False
+    why_provisional: list[str] = []
     reason: str | None
 
 
@@ -192,6 +193,14 @@ class Flag(Part):
     text: str
 
 
+class SlideClass(Part):
+    """The likeliest class by a laboratory's own slide classifier. It changes no score."""
+
+    slide: str
+    name: str
+    probability: float
+
+
 class Result(Part):
     format: Literal[1] = 1
     software: str
@@ -205,4 +214,5 @@ class Result(Part):
     olga: Staging
     diagnosis: Diagnosis
     prognosis: Prognosis
+    slide_classes: list[SlideClass] = []
     flags: list[Flag]

@@ -21,6 +21,7 @@ from gastropath.objects.vocabulary import (
     role_of,
 )
 from gastropath.scoring.case import Case
+from gastropath.scoring.record import SEARCHED
 from gastropath.scoring.result import Review
 
 SIGN_OFF = PREFIX + "sign_off"
@@ -100,6 +101,6 @@ def _content(item: PathObject) -> str:
     notes = sorted(
         (key, text)
         for key, text in item.metadata.items()
-        if key.startswith(PREFIX) and key not in (SIGN_OFF, FOUND)
+        if key.startswith(PREFIX) and key not in (SIGN_OFF, FOUND, SEARCHED)
     )
     return ascii((item.classification, item.name, numbers, notes))

@@ -1,20 +1,23 @@
 """The case's OLGIM and OLGA stages, and what else the stage could have been."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from gastropath.scoring.facts import CaseFacts
-from gastropath.scoring.result import Biopsy, Flag, Staging
+from gastropath.scoring.findings import Gland
+from gastropath.scoring.metaplasia import Metaplasia
+from gastropath.scoring.result import Flag, Staging
 from gastropath.scoring.rules import olgim
 from gastropath.scoring.rules.olgim import Averaging, Graded
 
-Grading = Callable[[Biopsy], Graded | None]
+Grading = Callable[[Metaplasia], Graded | None]
 
 NEAR_THRESHOLD_POINTS = 5.0
 NEAR_TRACE_FACTOR = 2.0
 """Round the 1% threshold, a share counts as near from half of it to twice it."""
 
 
-def _staging(biopsies: Sequence[Biopsy], grade: Grading, averaging: Averaging) -> Staging:
+def _staging(biopsies: Sequence[Metaplasia], grade: Grading, averaging: Averaging) -> Staging:
     def compartment(*sites: str) -> int | None:
         grades = [grade(biopsy) for biopsy in biopsies if biopsy.site in sites]
         return olgim.compartment_score([g for g in grades if g], averaging)
@@ -34,27 +37,62 @@ def _staging(biopsies: Sequence[Biopsy], grade: Grading, averaging: Averaging) -
     )
 
 
-def _by_share(share_by: str, shift: Callable[[float], float] = float) -> Grading:
-    def grade(biopsy: Biopsy) -> Graded | None:
-        share = biopsy.im_percent if share_by == "area" else biopsy.im_percent_by_count
+@dataclass(frozen=True)
+class _ByShare:
+    """The usual grading, or one with a difference."""
+
+    by: str
+    shift: Callable[[float], float] = float
+    doubtful_are: bool | None = None
+    """What a review finds of all the doubtful glands: metaplastic, or not."""
+    unread_score: int | None = None
+
+    def __call__(self, biopsy: Metaplasia) -> Graded | None:
+        share = biopsy.share(self.by, self._metaplastic(biopsy))
         if biopsy.entered.score_override is not None:
-            return Graded(biopsy.entered.score_override, share)
+            return Graded(biopsy.entered.score_override, biopsy.share(self.by))
         if share is None:
-            return None
-        return Graded(olgim.biopsy_score(shift(share), biopsy.im_marked), shift(share))
+            supposed = self.unread_score if biopsy.why_unread or biopsy.marked else None
+            return None if supposed is None else Graded(max(supposed, int(biopsy.marked)))
+        marked = biopsy.marked or bool(self.doubtful_are and biopsy.doubtful)
+        return Graded(olgim.biopsy_score(self.shift(share), marked), self.shift(share))
 
-    return grade
+    def _metaplastic(self, biopsy: Metaplasia) -> list[Gland]:
+        if self.doubtful_are is None:
+            return biopsy.metaplastic
+        sure = [gland for gland in biopsy.metaplastic if gland.doubt <= 0]
+        return sure + biopsy.doubtful if self.doubtful_are else sure
 
 
-def olgim_staging(biopsies: Sequence[Biopsy], facts: CaseFacts) -> Staging:
-    staging = _staging(biopsies, _by_share(facts.share_by), facts.averaging)
+def olgim_staging(biopsies: Sequence[Metaplasia], facts: CaseFacts, signed: bool) -> Staging:
+    usual = _ByShare(facts.share_by)
+    staging = _staging(biopsies, usual, facts.averaging)
     computed = [b for b in biopsies if b.site and b.entered.score_override is None]
-    provisional = any(b.glands_in_suspected_areas and b.im_score is not None for b in computed)
-    return staging.model_copy(update={"provisional": provisional})
+    scored = [biopsy for biopsy in computed if not biopsy.why_unscored]
+    supposed = (_staging(biopsies, replace(usual, unread_score=n), facts.averaging) for n in (0, 3))
+    could_change = staging.stage and any(other.stage != staging.stage for other in supposed)
+    causes = {
+        "The scores count glands in areas suspected of neoplasia ({}).": [
+            b for b in scored if any(gland.in_suspected_area for gland in b.glands)
+        ],
+        "The scores count a fragment that may be duodenal ({}).": [
+            b for b in scored if not signed and b.may_be_duodenum
+        ],
+        "A pooled section was not analysed ({}).": [b for b in scored if b.lacks_a_section],
+        "A biopsy without a score could change the stage ({}).": [
+            b for b in computed if could_change and b.why_unscored and (b.why_unread or b.marked)
+        ],
+    }
+    reasons = [text.format(_names(where)) for text, where in causes.items() if where]
+    return staging.model_copy(update={"provisional": bool(reasons), "why_provisional": reasons})
 
 
-def olga_staging(biopsies: Sequence[Biopsy]) -> Staging:
-    def atrophy(biopsy: Biopsy) -> Graded | None:
+def _names(biopsies: Sequence[Metaplasia]) -> str:
+    return ", ".join(biopsy.name for biopsy in biopsies)
+
+
+def olga_staging(biopsies: Sequence[Metaplasia]) -> Staging:
+    def atrophy(biopsy: Metaplasia) -> Graded | None:
         return None if biopsy.entered.atrophy is None else Graded(biopsy.entered.atrophy)
 
     return _staging(biopsies, atrophy, "scores")
@@ -73,25 +111,46 @@ def _higher(share: float) -> float:
     return min(share * NEAR_TRACE_FACTOR, share + NEAR_THRESHOLD_POINTS)
 
 
-def other_stages(biopsies: Sequence[Biopsy], facts: CaseFacts) -> Iterator[Flag]:
-    """Where another accepted convention, or a slightly different share, changes the stage."""
-    stage = stage_words(olgim_staging(biopsies, facts))
-    usual = _by_share(facts.share_by)
+def _apart(biopsy: Metaplasia) -> list[Metaplasia]:
+    if len(biopsy.pieces) == 1 or biopsy.why_unscored or biopsy.entered.score_override is not None:
+        return [biopsy]
+    return [Metaplasia([piece]) for piece in biopsy.pieces]
+
+
+def other_stages(biopsies: Sequence[Metaplasia], facts: CaseFacts) -> Iterator[Flag]:
+    """Where another accepted convention, or a slightly different finding, changes the stage."""
+    usual, sited = _ByShare(facts.share_by), [biopsy for biopsy in biopsies if biopsy.site]
     share_by = "count" if facts.share_by == "area" else "area"
-    if (other := stage_words(_staging(biopsies, _by_share(share_by), facts.averaging))) != stage:
-        text = f"By gland {share_by} instead of gland {facts.share_by} the stage would be {other}."
-        yield Flag(kind="share-rule", text=text)
     averaging: Averaging = "percentages" if facts.averaging == "scores" else "scores"
-    if (other := stage_words(_staging(biopsies, usual, averaging))) != stage:
-        text = (
-            f"By the mean of {averaging} instead of {facts.averaging} the stage would be {other}."
-        )
-        yield Flag(kind="averaging-rule", text=text)
-    for word, shift in (("lower", _lower), ("higher", _higher)):
-        shifted = _by_share(facts.share_by, shift)
-        if (other := stage_words(_staging(biopsies, shifted, facts.averaging))) != stage:
-            sited = [(b.name, usual(b), shifted(b)) for b in biopsies if b.site]
-            near = [name for name, old, new in sited if old and new and old.score != new.score]
-            where = f" in {', '.join(near)}" if near else ""
-            text = f"Near a threshold: a slightly {word} share{where} would give stage {other}."
-            yield Flag(kind="near-threshold", text=text)
+
+    def stage(
+        grade: Grading = usual, of: Sequence[Metaplasia] = sited, mean: Averaging = facts.averaging
+    ) -> str:
+        return stage_words(_staging(of, grade, mean))
+
+    def where(grade: Grading) -> str:
+        scores = [(biopsy, usual(biopsy), grade(biopsy)) for biopsy in sited]
+        changed = [biopsy for biopsy, old, new in scores if old and new and old.score != new.score]
+        return f" in {_names(changed)}" if changed else ""
+
+    def alternatives() -> Iterator[tuple[str, str, str]]:
+        text = f"By gland {share_by} instead of gland {facts.share_by} the stage would be"
+        yield "share-rule", text, stage(_ByShare(share_by))
+        text = f"By the mean of {averaging} instead of {facts.averaging} the stage would be"
+        yield "averaging-rule", text, stage(mean=averaging)
+        for word, shift in (("lower", _lower), ("higher", _higher)):
+            grade = replace(usual, shift=shift)
+            text = f"Near a threshold: a slightly {word} share{where(grade)} would give stage"
+            yield "near-threshold", text, stage(grade)
+        for words, found in (("not metaplastic", False), ("metaplastic", True)):
+            grade = replace(usual, doubtful_are=found)
+            text = f"If the doubtful glands{where(grade)} are {words}, the stage would be"
+            yield "doubtful-stage", text, stage(grade)
+        pooled = _names([biopsy for biopsy in sited if len(_apart(biopsy)) > 1])
+        text = f"If the outlines pooled as {pooled} are different biopsies, name them apart: the "
+        yield "pooled", text + "stage would be", stage(of=[a for b in sited for a in _apart(b)])
+
+    own = stage()
+    for kind, text, other in alternatives():
+        if other != own:
+            yield Flag(kind=kind, text=f"{text} {other}.")
