@@ -32,6 +32,15 @@ def test_intervals_resample_patients_and_not_their_many_tiles():
     assert SCALE.estimates(rows[2:4])["Accuracy"].low is None
 
 
+def test_a_class_that_one_patient_has_gets_no_interval():
+    other = SCALE.row(np.array([1, 1]), np.array([1, 0]), np.eye(3)[[1, 0]], Matches())
+    found = SCALE.estimates(np.array([*(patient(9, n) for n in range(6)), other]))
+    assert found["a: recall"].low < found["a: recall"].high
+    assert (found["b: recall"].value, found["b: recall"].low) == (0.5, None)
+    assert found["Mean F1"].low is None
+    assert SCALE.estimates(np.array([patient(9, 0)] * 6))["Accuracy"].low is None
+
+
 def test_the_permutation_test_is_exact_for_few_patients():
     better, worse = np.array([patient(9, 1)] * 6), np.array([patient(5, 5)] * 6)
     assert SCALE.p_value(better, worse) == pytest.approx(2 / 2**6)

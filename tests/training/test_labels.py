@@ -5,10 +5,13 @@ import pytest
 import shapely
 
 from builders import area, cells, gland, suspected
+from gastropath import GastropathError
 from gastropath.objects import PathObject
 from gastropath.slides.opening import picture_slide
 from gastropath.training.lab import labels
-from gastropath.training.lab.lesion_classes import allowed
+from gastropath.training.lab.lesion_classes import allowed, why_no_map
+from gastropath.training.lab.places import quotas
+from gastropath.training.lab.sources import Reading, materials
 
 SLIDE = picture_slide(np.zeros((1000, 1000, 3), np.uint8), 1.0)
 ANALYSED = {"gastropath.model.glands": "1", "gastropath.model.metaplasia": "1"}
@@ -88,6 +91,46 @@ def test_only_drawn_cells_count_even_after_a_sign_off():
     found = reviewed(drawn, cells([(50, 50)], "Other nucleus"), signed=True).til()
     assert found.counts == {"Lymphocyte": 2, "Other nucleus": 0}
     assert found.area.area < 60
+
+
+def test_a_rare_label_gets_as_many_pieces_as_a_common_one():
+    shares = quotas([["common", "rare"], *[["common"]] * 99], 20)
+    assert shares[0]["rare"] == sum(own.get("common", 0) for own in shares) == 20
+
+
+def test_a_classifier_without_a_benign_class_is_not_offered_for_analysis():
+    assert "no benign class" in why_no_map(["PCC", "TACG1"])
+    assert "ADI" in why_no_map(["ADI", "Tumor"])
+    assert why_no_map(["NG", "Tumor"]) is None
+
+
+def patients(root, names, pattern=None):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return [(m.label, m.patient) for m in materials([root], Reading(patient_pattern=pattern))]
+
+
+def test_size_folders_are_not_taken_for_classes(tmp_path):
+    names = [f"{size}/{kind}/{kind}-1.png" for size in (80, 160) for kind in ("Normal", "Abnormal")]
+    with pytest.raises(GastropathError, match=r"each hold Abnormal, Normal\. .*160"):
+        patients(tmp_path, names)
+    assert patients(tmp_path / "80", ["Normal/.cache/1.png"]) == [("Abnormal", ""), ("Normal", "")]
+
+
+def test_patients_folders_are_read_and_a_pattern_may_not_span_folders(tmp_path):
+    names = [f"{kind}/{patient}/x_1.png" for kind in "AB" for patient in ("p1", "p2")]
+    assert patients(tmp_path, names, "^([^/]+)/")[:2] == [("A", "p1"), ("A", "p2")]
+    with pytest.raises(GastropathError, match="could count as several"):
+        patients(tmp_path, names, "^([^_]+)_")
+
+
+def test_a_patient_named_on_one_slide_is_that_of_the_whole_case(tmp_path):
+    (sheet := tmp_path / "a.csv").write_text("case,slide,patient\nC1,1.svs,P\nC1,2.svs,\nC2,3.svs,")
+    assert [m.patient for m in materials([sheet], Reading())] == ["P", "P", "C2"]
+    sheet.write_text("case,slide,patient\nC1,1.svs,P\nC1,2.svs,Q")
+    with pytest.raises(GastropathError, match="patients P and Q"):
+        materials([sheet], Reading())
 
 
 def test_a_label_allows_the_classes_that_would_be_right():

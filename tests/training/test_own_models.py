@@ -20,6 +20,7 @@ from gastropath.models.runtime import Model
 from gastropath.objects import PathObject
 from gastropath.objects.geojson import to_geojson
 from gastropath.objects.vocabulary import Role, by_role
+from gastropath.progress import quiet
 from gastropath.resources import bundled
 from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.facts import CaseFacts
@@ -32,6 +33,7 @@ torch = pytest.importorskip("torch", reason="the `train` extra is not installed"
 timm = pytest.importorskip("timm", reason="the `train` extra is not installed")
 
 TILES = gastropath.Reading(mpp=1, patient_pattern=r"^(p\d+)_")
+ALONE = gastropath.Reading(mpp=0.5, independent=True)
 TINY = gastropath.Method("test_resnet", steps=60)
 
 
@@ -107,7 +109,7 @@ def test_each_step_is_adapted_into_a_folder_that_can_be_selected(task, cases, tm
     assert (result["patients"], list(result["models"])) == (["<b>3"], ["new", "current"])
     assert "&lt;b&gt;3" in (out / "report.html").read_text(encoding="utf-8")
     own, shipped = Plan.of(task, [out]).models[task].manifest, read_manifest(SHIPPED / task)
-    assert (own.version, len(own.patients), own.settings) == ("new", 3, shipped.settings)
+    assert (own.version, len(own.patients), own.settings) == ("new", 6, shipped.settings)
     assert own.sha256["weights.safetensors"] != shipped.sha256["weights.safetensors"]
 
 
@@ -151,6 +153,7 @@ def test_other_classes_train_and_evaluate_but_cannot_stand_in_for_lesions(tiles,
     gastropath.train(tiles, out, task="lesions", method=method, reading=TILES, hold_out=held)
     result = gastropath.evaluate(tiles, tmp_path / "r", model=out, reading=TILES, hold_out=held)
     assert result.labels == {"Smooth": 6, "Rough": 6}
+    assert "cannot use it" in json.loads((out / "result.json").read_bytes())["caution"]
     with pytest.raises(GastropathError, match="neither a lesion code"):
         Plan.of(folders=[out])
     with pytest.raises(GastropathError, match=r"trained on patient p2, .* both sides"):
@@ -199,6 +202,8 @@ def test_a_sign_off_makes_labels_until_the_case_is_edited(tmp_path):
         ({"reading": replace(TILES, patient_pattern="(")}, "no regular expression"),
         ({"method": replace(TINY, classes={"All": ["NG", "Tumor"]})}, "single class"),
         ({"hold_out": [f"p{n}" for n in range(6)]}, "too few labels"),
+        ({"method": replace(TINY, classes={"A": ["NG"], "B": ["NG"]})}, "in A and in B"),
+        ({"method": replace(TINY, classes={"A": ["NG"], "B": ["Tumr"]})}, "of the class B"),
         ({"hold_out": ["nobody"]}, "No labels are of patient nobody"),
         ({"method": replace(TINY, backbone="no_such_net")}, "cannot be used"),
         ({"method": None, "task": "glands"}, "Class folders cannot"),
@@ -221,6 +226,80 @@ def test_a_patient_or_a_picture_on_both_sides_is_refused(tiles, tmp_path):
     copy.rename(folder / "p3_0.png")
     with pytest.raises(GastropathError, match="Patient p3 is on both sides"):
         gastropath.train(tiles, tmp_path / "out", **options)
+
+
+def test_a_trained_picture_is_known_under_another_number(classifier, tiles, tmp_path):
+    unnumbered = gastropath.Reading(mpp=1, independent=True)
+    with pytest.raises(GastropathError, match="was trained on"):
+        gastropath.evaluate(tiles, tmp_path, model=classifier[0], reading=unnumbered)
+
+
+def test_labels_that_a_model_has_no_class_for_are_named(tiles, tmp_path):
+    for folder, name in (("Normal glands", "NG"), ("Tumour", "Stroma")):
+        (tmp_path / "t" / name).mkdir(parents=True)
+        shutil.copy(tiles / folder / "p0_0.png", tmp_path / "t" / name)
+    result = gastropath.evaluate(tmp_path / "t", tmp_path / "r", task="lesions", reading=TILES)
+    assert result.sections[0].not_judged == ["Stroma"]
+    assert "classes: Stroma" in (tmp_path / "r" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_full_disk_leaves_no_folder(tiles, tmp_path, monkeypatch):
+    from safetensors import SafetensorError
+
+    def full(*_):
+        raise SafetensorError("No space left on device")
+
+    monkeypatch.setattr("gastropath.training.export.save_file", full)
+    method = replace(TINY, steps=1)
+    with pytest.raises(GastropathError, match="No space left"):
+        gastropath.train(tiles, tmp_path / "out", task="lesions", method=method, reading=TILES)
+    assert not list(tmp_path.iterdir())
+
+
+def drawn_on_a_piece(folder, objects):
+    Image.fromarray(piece()).save(file := folder / "a.png", compress_level=1)
+    (folder / "a.geojson").write_bytes(to_geojson(objects))
+    return file, folder / "out"
+
+
+def test_a_labelled_gland_counts_once_although_the_model_parts_it(tmp_path, monkeypatch):
+    def halves(gland, *_):
+        x, y, right, bottom = gland.geometry.bounds
+        boxes = shapely.box([x, x + 10], y, [x + 10, right], bottom)
+        return [replace(gland, geometry=box) for box in boxes]
+
+    monkeypatch.setattr("gastropath.analysis.metaplasia._parted", halves)
+    given = drawn_on_a_piece(tmp_path, [area(20, 20, 60, 60, "Gland")])
+    result = gastropath.evaluate(*given, task="metaplasia", reading=ALONE)
+    assert (np.sum(result.sections[0].models[0].confusion), result.patients) == (1, ["a.png"])
+
+
+def test_glands_cut_by_the_edge_of_a_checked_area_are_not_missed(tmp_path):
+    found = find_objects(picture_slide(piece(), 0.5), [], Plan.of("glands"))
+    given = drawn_on_a_piece(tmp_path, [*found, area(100, 60, 380, 330, "Checked")])
+    result = gastropath.evaluate(*given, task="glands", reading=ALONE)
+    assert result.sections[0].models[0].figures["Object F1"].value == 1
+
+
+@pytest.mark.parametrize("task", ["glands", "metaplasia", "til"])
+def test_large_held_out_slides_are_tested_in_part(task, cases, monkeypatch):
+    from gastropath.training.lab import evaluating, examples, training
+
+    monkeypatch.setattr(training, "_TESTED_SQUARE_UM", 40)
+    whole = examples.read_examples(cases, examples.Goal(task), ALONE, quiet)[0][:1]
+    part = training._sample(whole, training._mm2(whole[0]) / 2)
+    models = {"shipped": Model(SHIPPED / task)}
+    results = (evaluating.judge(models, task, held, [], quiet)[0] for held in (part, whole))
+    some, all_ = (np.sum(result.sections[0].models[0].confusion) for result in results)
+    assert 0.2 * all_ < some < 0.8 * all_
+
+
+def test_pale_pictures_are_also_taught_in_an_ordinary_stain():
+    from gastropath.training.lab.adapting import _in_usual_stain
+
+    pale = (255 * (piece() / 255) ** 0.3).round().astype(np.uint8)
+    (restored,), (usual,) = _in_usual_stain([pale]), _in_usual_stain([piece()])
+    assert np.abs(restored.astype(int) - usual).mean() < 4
 
 
 def test_a_model_is_never_replaced(classifier, tiles):
@@ -249,6 +328,15 @@ def test_the_gpu_path_finds_the_same_glands_and_is_recorded(monkeypatch):
     assert areas[0] > 0
     assert areas[1] == pytest.approx(areas[0], rel=0.1)
     assert by_torch[0].metadata["gastropath.model.glands"].endswith(" on mps")
+
+
+def test_batch_norm_is_given_no_channels_last_on_apples_gpu(monkeypatch):
+    from gastropath.training.lab.loading import Steady
+
+    monkeypatch.setattr(torch.Tensor, "is_mps", True)
+    layers = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4))
+    last = {"memory_format": torch.channels_last}
+    assert Steady(layers).to(**last)(torch.rand(2, 3, 8, 8).to(**last)).is_contiguous()
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])

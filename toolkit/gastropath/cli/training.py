@@ -62,8 +62,9 @@ def train(
     device: options.Device = "cpu",
 ) -> None:
     """Adapt a model to your corrections, or train a classifier of your own."""
-    pairs = (text.partition("=") for text in classes or ())
-    merged = {name: (labels or name).split(",") for name, _, labels in pairs}
+    merged: dict[str, list[str]] = {}
+    for name, _, labels in (text.partition("=") for text in classes or ()):
+        merged.setdefault(name, []).extend((labels or name).split(","))
     with progress_bars() as progress:
         result = gastropath.train(
             sources,
@@ -78,7 +79,7 @@ def train(
             progress=progress,
         )
     _summarise(result, out)
-    echo(f"Nothing was replaced. To use the new model, add --model {out}")
+    echo(f"Nothing was replaced. {result.caution or f'To use the new model, add --model {out}'}")
 
 
 def evaluate(
@@ -127,6 +128,8 @@ def _summarise(result: "Evaluation", folder: Path) -> None:
             echo(f"{step}: {name}: {value:g}")
     for section in result.sections:
         echo(f"{section.title}. {section.verdict}")
+        if section.not_judged:
+            echo(f"  Left out, as not one of its classes: {', '.join(section.not_judged)}")
     if result.patients:
         echo(f"Patients tested: {len(result.patients)}. Without labels: {len(result.unlabelled)}.")
     echo(f"Device: {result.device}. Report: {folder / 'report.html'}")

@@ -33,6 +33,7 @@ def load(folder: Path, manifest: Manifest, name: str) -> Callable[[Pixels], NDAr
 
     def predict(pixels: Pixels) -> NDArray[np.float32]:
         with turn, torch.inference_mode():  # Apple's backend is not safe in threads
-            return np.asarray(network(as_input([pixels]).to(device))[0].cpu(), np.float32)
+            batch = as_input([pixels]).contiguous().to(device)
+            return np.asarray(network(batch)[0].cpu(), np.float32)
 
     return predict

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gastropath.errors import GastropathError
-from gastropath.models.manifest import Manifest
+from gastropath.models.manifest import Classifier, Manifest
 from gastropath.progress import Progress
 from gastropath.slides import Pixels, Slide, Window
 from gastropath.training.export import export
 from gastropath.training.fields import Field, Pool, everywhere
 from gastropath.training.lab.examples import Example, tally
 from gastropath.training.lab.labels import Labels, joined
-from gastropath.training.lab.loading import Backbone, Steady
-from gastropath.training.lab.places import some, squares
+from gastropath.training.lab.loading import Backbone, Steady, built_in
+from gastropath.training.lab.places import part_in, quotas, squares
 from gastropath.training.lab.splitting import Examples, split
 from gastropath.training.loop import Recipe, fit
 
@@ -69,7 +70,22 @@ def classify(
         watch = partial(best.watch, partial(progress, stage), phase.steps)
         fit(phase, Steady(network), training, None, watch)
         best.restore()
-    export(replace(recipe, manifest=manifest, exclusive=True), network.cpu(), sampler, folder)
+    network.cpu()
+    if not built_in(manifest) and (name := _own_name(network, len(manifest.classes), side)):
+        manifest = manifest.model_copy(update={"classifier": Classifier(backbone=name, field=side)})
+    export(replace(recipe, manifest=manifest, exclusive=True), network, sampler, folder)
+
+
+def _own_name(network: Backbone, classes: int, side: int) -> str | None:
+    """timm's name for a downloaded network, if that alone builds it again, as a GPU needs."""
+    name, pixels = network.body.pretrained_cfg["architecture"], torch.rand(1, 3, side, side)
+    try:
+        twin = Backbone(name, classes, side, pretrained=False).eval()
+        twin.load_state_dict(network.state_dict())
+    except RuntimeError:
+        return None
+    with torch.no_grad():
+        return name if torch.allclose(twin(pixels), network(pixels), atol=1e-3) else None
 
 
 def _backbone(name: str, classes: int, side: int) -> Backbone:
@@ -145,15 +161,15 @@ class _OneClass(Sequence[Field]):
 def _pools(examples: Examples, manifest: Manifest, side: int) -> list[Pool]:
     """Equal shares weight each class by the inverse of its frequency."""
     pictures: dict[str, list[Pixels | Example]] = {label: [] for label in tally(examples)}
-    most = max(_MOST_FIELDS // len(examples), 8)
-    for example in examples:
-        if example.material.tile:
-            pictures[next(iter(example.labels.counts))].append(example)
-            continue
+    for tile in (example for example in examples if example.material.tile):
+        pictures[next(iter(tile.labels.counts))].append(tile)
+    slides = [example for example in examples if not example.material.tile]
+    shares = quotas([example.labels.regions for example in slides], _MOST_FIELDS)
+    for example, quota in zip(slides, shares, strict=True):
         with example.material.source.open() as slide:
-            for label in example.labels.regions:
-                windows = list(_windows(slide, example.labels, label, manifest, side))
-                pictures[label] += map(slide.read, some(windows, most))
+            for label, most in quota.items():
+                windows = _windows(slide, example.labels, label, manifest, side)
+                pictures[label] += map(slide.read, islice(windows, most))
     targets = dict(zip(manifest.classes, np.eye(len(manifest.classes), dtype="u1"), strict=True))
     return [
         Pool(1, _OneClass(own, targets[label] * np.uint8(255), manifest.mpp))
@@ -167,9 +183,9 @@ def _windows(
 ) -> Iterator[Window]:
     """Fields that show enough of one label, and next to nothing of another or of unsure glands."""
     scale, region = manifest.mpp / slide.mpp, labels.regions[label]
-    others = joined([labels.unsure, *(r for key, r in labels.regions.items() if key != label)])
-    for square in some(squares(region, side * scale, side * scale / 2), 4 * _MOST_FIELDS):
-        own = square.intersection(region).area
+    others = joined([*labels.unsure, *(r for key, r in labels.regions.items() if key != label)])
+    for square in squares(region, side * scale, side * scale / 2):
+        own = part_in(region, square).area
         enough = own >= _LEAST_COVER[manifest.task] * square.area
-        if enough and square.intersection(others).area <= _MOST_OTHERS * own:
+        if enough and part_in(others, square).area <= _MOST_OTHERS * own:
             yield replace(Window.around(square, scale), width=side, height=side)

@@ -44,6 +44,7 @@ class _View:
     scale: Scale
     rows: dict[str, dict[str, Floats]] = field(default_factory=dict)
     """By model and patient."""
+    not_judged: set[str] = field(default_factory=set)
 
     def add(self, model: str, patient: str, seen: Seen) -> plots.Dots:
         places = {name: n for n, name in enumerate(self.scale.classes)}
@@ -51,6 +52,7 @@ class _View:
         truth = np.array([places.get(self.name_of(k) or "", -1) for k in labels], int)[which]
         merge = np.array([[self.name_of(own) == k for k in places] for own in seen.classes])
         known = truth >= 0
+        self.not_judged.update(np.unique(seen.labels[~known]).tolist())
         calls = (seen.calls[known] @ merge).argmax(1)
         row = self.scale.row(truth[known], calls, seen.scores[known] @ merge, seen.objects)
         if known.any():
@@ -69,15 +71,25 @@ class _View:
             for model, own in rows.items()
         ]
         p = self.scale.p_value(*rows.values()) if len(rows) == 2 else None
-        return Section(title=self.title, classes=list(self.scale.classes), models=scores, p=p)
+        return Section(
+            title=self.title,
+            classes=list(self.scale.classes),
+            models=scores,
+            p=p,
+            patients=len(next(iter(rows.values()))),
+            not_judged=sorted(self.not_judged),
+        )
 
     def curves(self) -> list[str]:
         levels = {m: self.scale.parts(np.sum([*r.values()], 0))[2] for m, r in self.rows.items()}
-        first = next(iter(levels.values()))
+        first, classes = next(iter(levels.values())), self.scale.classes
+        mirrored = classes[1:] if len(classes) == 2 else ()
+        if mirrored and group_of(classes[1]) in ("Dysplasia", "Carcinoma"):
+            mirrored = classes[:1]
         return [
             plots.curves(name, {model: own[n] for model, own in levels.items()})
-            for n, name in enumerate(self.scale.shown)
-            if first[n].sum(1).all()
+            for n, name in enumerate(classes)
+            if name not in mirrored and first[n].sum(1).all()
         ]
 
 

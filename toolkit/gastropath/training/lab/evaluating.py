@@ -11,6 +11,7 @@ from gastropath.errors import GastropathError
 from gastropath.models.manifest import SHIPPED, Task
 from gastropath.models.runtime import Device, Model
 from gastropath.progress import Progress, quiet
+from gastropath.sheets import fold
 from gastropath.training.evaluation import measure
 from gastropath.training.lab.comparing import compare
 from gastropath.training.lab.examples import (
@@ -24,6 +25,7 @@ from gastropath.training.lab.examples import (
 from gastropath.training.lab.result import Evaluation
 from gastropath.training.lab.sources import Reading
 from gastropath.training.lab.splitting import Examples, check_unseen, named
+from gastropath.workflow.folder import check_out
 
 
 def step_of(subject: Subject) -> Task:
@@ -56,6 +58,7 @@ def evaluate(
 
     `against` is a second model's folder, or the word "shipped".
     """
+    check_out(Path(out), "evaluate")
     if model and not task:
         manifest = Model(Path(model)).manifest
         task = "slides" if manifest.slide_classifier else manifest.task
@@ -69,7 +72,8 @@ def evaluate(
         models[f"{name} (second)" if name in models else name] = second
     if task == "slides" and not all(m.manifest.slide_classifier for m in models.values()):
         raise GastropathError("Only a model trained with --task slides classifies slides.")
-    goal = Goal(task, first.manifest.merged or {})
+    known = (first.manifest.slide_classifier if task == "slides" else None) or first.manifest
+    goal = Goal(task, first.manifest.merged or {}, {fold(name): name for name in known.classes})
     examples, unlabelled = read_examples(sources, goal, reading or Reading(), progress)
     held = named(examples, hold_out)[1] if hold_out else examples
     result, pictures = judge(models, task, held, unlabelled, progress)
@@ -92,7 +96,7 @@ def judge(
         task=task,
         device=next(iter(models.values())).device,
         models={name: model.version for name, model in models.items()},
-        patients=sorted({example.patient for example in examples}),
+        patients=sorted({example.called for example in examples}),
         labels=tally(examples),
         unlabelled=unlabelled,
         sections=sections,

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +16,7 @@ from gastropath.objects.lesions import lesion_named
 from gastropath.progress import Progress
 from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.sign_off import review_of
-from gastropath.sheets import fold
+from gastropath.sheets import fold, listed
 from gastropath.slides import Slide
 from gastropath.training.lab.labels import IM, NOT_IM, Labels, Reviewed
 from gastropath.training.lab.material import Material
@@ -36,13 +37,17 @@ class Goal:
     subject: Subject
     merged: Mapping[str, str] = field(default_factory=dict)
     """The class of each label. Where any is given, other labels are left out."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Of the classes met so far, by their folded names: `normal` is not a second `Normal`."""
 
     def class_of(self, label: str) -> str | None:
         if self.merged:
             found = {fold(key): name for key, name in self.merged.items()}.get(fold(spelt(label)))
         else:
             found = label.strip() if self.subject == "slides" else spelt(label)
-        return NOT_IM if found and found != IM and self.subject == "metaplasia" else found
+        if found and self.subject == "metaplasia":
+            return IM if found == IM else NOT_IM
+        return found and self.spellings.setdefault(fold(found), found)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,11 @@ class Example:
     mpp: float
     labels: Labels
 
+    @property
+    def called(self) -> str:
+        """The patient, or the picture of one who has no number."""
+        return self.material.name if self.patient == self.fingerprint else self.patient
+
 
 def check_fine_enough(examples: Iterable[Example], coarsest_mpp: float) -> None:
     for example in (e for e in examples if e.mpp > coarsest_mpp):
@@ -64,7 +74,10 @@ def check_fine_enough(examples: Iterable[Example], coarsest_mpp: float) -> None:
 
 
 def tally(examples: Iterable[Example]) -> Counter[str]:
-    return sum((Counter(example.labels.counts) for example in examples), Counter())
+    total: Counter[str] = Counter()
+    for example in examples:
+        total.update(example.labels.counts)
+    return +total
 
 
 def read_examples(
@@ -72,13 +85,14 @@ def read_examples(
 ) -> tuple[list[Example], list[str]]:
     """Those with labels, and the names of the others."""
     given = [sources] if isinstance(sources, Path | str) else sources
-    listed = [material for source in given for material in materials(source, reading)]
-    used = [m for m in listed if (m.label if goal.subject == "slides" else m.objects or m.tile)]
+    found = materials(given, reading)
+    _check_metaplasia_folders(found, goal)
+    used = [m for m in found if (m.label if goal.subject == "slides" else m.objects or m.tile)]
     slides = [_objects(material) for material in used]
     patients = [
         m.patient or Case.of([slide]).facts.case for m, slide in zip(used, slides, strict=True)
     ]
-    examples = []
+    examples, done = [], count(1)
     for case in group_by_case((patient, n) for n, patient in enumerate(patients)):
         signed = _signed([slides[n] for n in case])
         for n in case:
@@ -86,14 +100,23 @@ def read_examples(
                 labels = _labels(used[n], slide, slides[n].objects, goal, signed, reading.complete)
                 if any(labels.counts.values()):
                     examples.append(_example(used[n], patients[case[0]], slide, labels, reading))
-            progress("Reading labels", len(examples) / len(used))
+            progress("Reading labels", next(done) / len(used))
     if not examples:
         raise GastropathError(
-            f"No labels for {goal.subject} were found in {len(listed)} slides or tiles. Draw, "
+            f"No labels for {goal.subject} were found in {len(found)} slides or tiles. Draw, "
             "reclassify or accept objects, or sign cases off, and save. Slides need a `label`."
         )
     taken = {id(example.material) for example in examples}
-    return examples, [material.name for material in listed if id(material) not in taken]
+    return examples, [material.name for material in found if id(material) not in taken]
+
+
+def _check_metaplasia_folders(found: list[Material], goal: Goal) -> None:
+    """Beside `IM` and `Normal`, a third folder may well be `Incomplete IM`."""
+    folders = sorted({fold(spelt(m.label)): m.label for m in found if m.tile}.values())
+    if goal.subject == "metaplasia" and not goal.merged and len(folders) > 2:
+        raise GastropathError(
+            f"Say which of {listed(folders)} are metaplasia: --class IM=A,B --class Other=C,D."
+        )
 
 
 def _objects(material: Material) -> CaseSlide:

@@ -26,11 +26,6 @@ class Scale:
     classes: Sequence[str]
     with_objects: bool
 
-    @property
-    def shown(self) -> Sequence[str]:
-        """Of two classes, the second only mirrors the first."""
-        return self.classes[:1] if len(self.classes) == 2 else self.classes
-
     def row(
         self, truth: NDArray[np.intp], calls: NDArray[np.intp], scores: Floats, objects: Matches
     ) -> Floats:
@@ -72,7 +67,7 @@ class Scale:
                 "Mean F1": f1[true > 0].sum() / np.count_nonzero(true),
                 "Accuracy": right.sum() / true.sum(),
             }
-        each = {f"{c}: {k}": v[n] for n, c in enumerate(self.shown) for k, v in by_class.items()}
+        each = {f"{c}: {k}": v[n] for n, c in enumerate(self.classes) for k, v in by_class.items()}
         return (objects if self.with_objects else {}) | overall | each
 
     def estimates(self, rows: Floats) -> dict[str, Estimate]:
@@ -84,7 +79,13 @@ class Scale:
             resampled = [list(self.figures(row).values()) for row in draws @ rows]
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 limits = np.nanpercentile(resampled, (2.5, 97.5), axis=0)
-        return {name: _estimate(values[name], *limits[:, n]) for n, name in enumerate(values)}
+        labelled = np.count_nonzero([self.parts(row)[1].sum(1) for row in rows], axis=0)
+        patients = dict(zip(self.classes, labelled, strict=True))
+        patients |= {"Mean F1": labelled[labelled > 0].min()}
+        return {
+            name: _estimate(value, *limits[:, n], patients.get(name.rsplit(": ", 1)[0], count))
+            for n, (name, value) in enumerate(values.items())
+        }
 
     def p_value(self, first: Floats, second: Floats) -> float | None:
         """Of the difference in the headline, swapping the two models' rows patient by patient."""
@@ -108,9 +109,13 @@ class Scale:
         return float(test.pvalue)
 
 
-def _estimate(value: float, low: float, high: float) -> Estimate:
+def _estimate(value: float, low: float, high: float, patients: int) -> Estimate:
+    """`patients` have the labels that the figure rests on. A few would feign a narrow interval."""
     if np.isnan(value):
         return Estimate(reason="no such labels or calls")
-    if np.isnan(low):
-        return Estimate(value=value, reason=f"an interval needs {_LEAST_PATIENTS} patients")
+    if patients < _LEAST_PATIENTS:
+        reason = f"an interval needs {_LEAST_PATIENTS} patients with such labels"
+        return Estimate(value=value, reason=reason)
+    if np.isclose(low, high):
+        return Estimate(value=value, reason="resampling gives no interval where all are alike")
     return Estimate(value=value, low=low, high=high)

@@ -42,7 +42,7 @@ class Labels:
     area: BaseGeometry
     corrected: BaseGeometry = _NOTHING
     """What a pathologist touched, as against what they let stand."""
-    unsure: BaseGeometry = _NOTHING
+    unsure: Sequence[BaseGeometry] = ()
     """Glands whose class nobody confirmed."""
     goblets: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2)))
 
@@ -99,7 +99,8 @@ class Reviewed:
         corrected = self._clip(union(own) | rims | self._rejected(names.OUTLINE_CONFIDENCE))
         area = self._clip(corrected | self._confirmed("glands")) if glands else corrected
         shapely.prepare(area)
-        shapes = [g.geometry for g in glands if area.intersects(g.geometry.buffer(-1))]
+        near = (gland.geometry for gland in glands if area.intersects(gland.geometry))
+        shapes = [s for s in near if area.contains(s) or area.intersects(s.buffer(-1))]
         rest = polygons_of(area.difference(joined(shapes)))
         counts = {names.GLAND: len(shapes), NOT_GLAND: len(shapes) + self._squares(rest)}
         return Labels({names.GLAND: shapes, NOT_GLAND: [rest]}, counts, area, corrected)
@@ -120,7 +121,7 @@ class Reviewed:
                 unsure.append(gland.item.geometry)
         counts = {label: len(glands) for label, glands in shapes.items()}
         area, goblets = joined(shapes[IM] + shapes[NOT_IM]), self._drawn_cells(Role.GOBLET_CELL)
-        return Labels(shapes, counts, area, joined(corrected), joined(unsure), goblets)
+        return Labels(shapes, counts, area, joined(corrected), unsure, goblets)
 
     def _drawn_cells(self, role: Role) -> NDArray[np.float64]:
         drawn = [item for item in self.on.groups[role] if _theirs(item)]

@@ -47,6 +47,10 @@ class Steady(nn.Module):
         for layer in self.network.modules():
             if isinstance(layer, nn.BatchNorm2d):
                 layer.eval()
+        if x.is_mps:  # where BatchNorm's gradients are wrong with channels last: pytorch#175189
+            for weights in self.parameters():
+                weights.data = weights.data.contiguous()
+            x = x.contiguous()
         logits: Tensor = self.network(x)
         return logits
 
@@ -56,11 +60,17 @@ def recipe_of(task: Task) -> Recipe:
     return recipe
 
 
+def built_in(manifest: Manifest) -> bool:
+    """Whether torch can build its network without reading any other file."""
+    tiles = manifest.classifier
+    return not tiles or (":" not in tiles.backbone and timm.is_model(tiles.backbone))
+
+
 def network_of(folder: Path, manifest: Manifest) -> nn.Module:
     network: nn.Module
     if not (tiles := manifest.classifier):
         network = recipe_of(manifest.task).network(False)
-    elif ":" not in tiles.backbone and timm.is_model(tiles.backbone):
+    elif built_in(manifest):
         network = Backbone(tiles.backbone, len(manifest.classes), tiles.field, pretrained=False)
     else:
         raise GastropathError(

@@ -19,8 +19,11 @@ class Material:
     label: str = ""
     """Of the whole slide or tile."""
     tile: bool = False
+    case: str = ""
+    """Stands for the patient, where no slide of the case names one."""
 
 
 def of_entry(entry: Entry, source: Source, objects: Sequence[PathObject]) -> Material:
-    label = next((text for key, text in entry.metadata.items() if fold(key) == "label"), "")
-    return Material(entry.name, source, objects, entry.stated["case"], label.strip())
+    stated = {fold(key): text.strip() for key, text in entry.metadata.items()}
+    case, patient, label = (stated.get(key, "") for key in ("case", "patient", "label"))
+    return Material(entry.name, source, objects, patient, label, case=case)

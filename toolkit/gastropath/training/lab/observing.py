@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.analysis.field_calls import IM_PROBABILITY, values_at
@@ -20,7 +21,7 @@ from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import anchors, geometries, inside, points_in
 from gastropath.slides.tissue import find_tissue
 from gastropath.training.lab.examples import Example, Subject
-from gastropath.training.lab.labels import CELL_RADIUS_UM, IM, NOT_GLAND, NOT_IM, SQUARE_UM
+from gastropath.training.lab.labels import CELL_RADIUS_UM, IM, NOT_GLAND, NOT_IM, SQUARE_UM, joined
 from gastropath.training.lab.places import grid
 from gastropath.training.metrics import Matches, match_objects, match_points
 
@@ -28,6 +29,8 @@ Floats = NDArray[np.float64]
 
 _GLAND_GRID_UM = 4
 _CONTEXT_UM = 100
+_NEIGHBOURS_UM = 400
+_ROW = "Row"
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,8 @@ def _of_two(
 
 
 def _around(scan: Scan, area: BaseGeometry) -> BaseGeometry:
-    wider = area.buffer(_CONTEXT_UM / scan.slide.mpp, quad_segs=2)
+    hulls = shapely.convex_hull(shapely.get_parts(area))
+    wider = joined(shapely.buffer(hulls, _CONTEXT_UM / scan.slide.mpp, quad_segs=1))
     return polygons_of(wider.intersection(scan.slide.outline))
 
 
@@ -67,35 +71,59 @@ def _numbered(shapes: Sequence[BaseGeometry], xy: Floats) -> NDArray[np.int32]:
     return numbers
 
 
+def _mostly_seen(
+    numbers: NDArray[np.int32], shapes: Sequence[BaseGeometry], mpp: float
+) -> NDArray[np.int32]:
+    """A gland, found or labelled, counts as an object if most of it lies where there are labels."""
+    covered = np.bincount(numbers, minlength=len(shapes) + 1)[1:] * (_GLAND_GRID_UM / mpp) ** 2
+    counted = np.append(False, covered > [shape.area / 2 for shape in shapes])
+    return np.where(counted[numbers], numbers, 0)
+
+
 def _glands(scan: Scan, example: Example) -> Seen:
-    """A found gland counts as an object if most of it lies where there are labels."""
     area, around = example.labels.area, _around(scan, example.labels.area)
     xy = grid(area, _GLAND_GRID_UM / scan.slide.mpp)
-    xy = xy[inside(area, xy)]
-    shapes = list(geometries(find_glands(scan, around)))
-    found, labelled = _numbered(shapes, xy), _numbered(example.labels.shapes[names.GLAND], xy)
-    covered = np.bincount(found, minlength=len(shapes) + 1)[1:] * _GLAND_GRID_UM**2
-    counted = np.append(False, covered > [shape.area * scan.slide.mpp**2 / 2 for shape in shapes])
-    matches = match_objects(found * counted[found], labelled)
+    shapes, drawn = list(geometries(find_glands(scan, around))), example.labels.shapes[names.GLAND]
+    found, labelled = _numbered(shapes, xy), _numbered(drawn, xy)
+    mpp = scan.slide.mpp
+    matches = match_objects(_mostly_seen(found, shapes, mpp), _mostly_seen(labelled, drawn, mpp))
     score = values_at(scan, around, xy)[:, 0]
     return _of_two(xy, [names.GLAND, NOT_GLAND], labelled > 0, score, found > 0, matches)
 
 
 def _metaplasia(scan: Scan, example: Example) -> Seen:
-    """On the labelled outlines, so that the gland model plays no part."""
-    listed = [(label, shape) for label, own in example.labels.shapes.items() for shape in own]
-    glands = assess_glands(scan, [PathObject(shape) for _, shape in listed], [])
-    call = np.array([gland.classification == names.GLAND_IM for gland in glands])
-    doubt = np.array([gland.measurements[names.DOUBT] for gland in glands])
-    ranks = zip(glands, np.abs(call - doubt / 2), strict=True)
-    score = np.array([gland.measurements.get(IM_PROBABILITY, rank) for gland, rank in ranks])
-    truth = np.array([label == IM for label, _ in listed])
-    return _of_two(anchors(glands), [IM, NOT_IM], truth, score, call)
+    """On the labelled outlines, so that the gland model plays no part.
+
+    The goblet rule heeds a gland's neighbours and may part it, so it is given those, and the parts
+    are weighed by area.
+    """
+    labels = example.labels
+    kinds = np.array([label for label, own in labels.shapes.items() for _ in own])
+    shapes = [shape for own in labels.shapes.values() for shape in own] + [*labels.unsure]
+    glands = [PathObject(shape, measurements={_ROW: n}) for n, shape in enumerate(shapes)]
+    xy = anchors(glands)
+    tested = np.flatnonzero(inside(labels.area, xy[: len(kinds)]))
+    reach = 0 if scan.model.manifest.classifier else _NEIGHBOURS_UM / scan.slide.mpp
+    near = np.flatnonzero(KDTree(xy[tested]).query(xy)[0] <= reach)
+    parts = assess_glands(scan, [glands[n] for n in near], [])
+    rows, areas = [int(part.measurements[_ROW]) for part in parts], shapely.area(geometries(parts))
+    sums = np.zeros((len(glands), 3))
+    np.add.at(sums, rows, np.reshape([(1, *_call(p)) for p in parts], (-1, 3)) * areas[:, None])
+    whole, call, score = sums[tested].T
+    return _of_two(xy[tested], [IM, NOT_IM], kinds[tested] == IM, score / whole, call > whole / 2)
+
+
+def _call(gland: PathObject) -> tuple[float, float]:
+    """Whether it is called metaplastic, and its score. The goblet rule's doubt only ranks."""
+    call = float(gland.classification == names.GLAND_IM)
+    rank = abs(call - gland.measurements[names.DOUBT] / 2)
+    return call, gland.measurements.get(IM_PROBABILITY, rank)
 
 
 def _til(scan: Scan, example: Example) -> Seen:
     classes, around = [names.LYMPHOCYTE, names.OTHER_NUCLEUS], _around(scan, example.labels.area)
-    lymphocytes, others = (shapely.get_coordinates(example.labels.regions.get(k)) for k in classes)
+    drawn = (shapely.get_coordinates(example.labels.regions.get(k)) for k in classes)
+    lymphocytes, others = (xy[inside(example.labels.area, xy)] for xy in drawn)
     found, lymphocyte = nuclei_in(scan, around)
     counted = found[lymphocyte & inside(example.labels.area, found)]
     matches = match_points(counted, lymphocytes, CELL_RADIUS_UM / scan.slide.mpp)

@@ -1,32 +1,47 @@
 """Where to look within a labelled region."""
 
-from typing import TypeVar
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.objects.model import inside
 from gastropath.slides import Window
-
-T = TypeVar("T")
 
 
 def grid(region: BaseGeometry, step: float) -> NDArray[np.float64]:
-    """Points `step` apart over the box around `region`."""
+    """Points `step` apart within `region`."""
     if region.is_empty:
         return np.empty((0, 2))
     window = Window.around(region, step)
-    return window.to_slide(np.indices((window.width, window.height)).reshape(2, -1).T)
+    xy = window.to_slide(np.argwhere(window.mask(region))[:, ::-1])
+    return xy[inside(region, xy)]
 
 
-def squares(region: BaseGeometry, side: float, step: float) -> list[BaseGeometry]:
-    """Those that touch `region`."""
-    xy = grid(region, step)
-    boxes = np.asarray(shapely.box(*(xy - side / 2).T, *(xy + side / 2).T))
+def squares(region: BaseGeometry, side: float, step: float) -> Iterator[BaseGeometry]:
+    """Those that touch `region`, in a random order that is the same at every call."""
+    if region.is_empty:
+        return
+    window = Window.around(region, step)
+    xy = window.to_slide(np.indices((window.width, window.height)).reshape(2, -1).T)
     shapely.prepare(region)
-    return list(boxes[shapely.intersects(region, boxes)])
+    for middle in np.random.default_rng(0).permutation(xy):
+        if region.intersects(square := shapely.box(*middle - side / 2, *middle + side / 2)):
+            yield square
 
 
-def some(items: list[T], most: int) -> list[T]:
-    return [items[n] for n in np.random.default_rng(0).permutation(len(items))[:most]]
+def part_in(region: BaseGeometry, square: BaseGeometry) -> BaseGeometry:
+    """Far quicker than an intersection, where the region is thousands of glands."""
+    return shapely.clip_by_rect(region, *square.bounds)
+
+
+def quotas(labels: Sequence[Collection[str]], most: int) -> list[dict[str, int]]:
+    """`most` pieces of each label, shared evenly among the slides that have it."""
+    shares: list[dict[str, int]] = [{} for _ in labels]
+    for label in sorted({label for own in labels for label in own}):
+        owners = [n for n, own in enumerate(labels) if label in own]
+        for n in np.random.default_rng(0).permutation(owners)[:most]:
+            shares[n][label] = max(most // len(owners), 1)
+    return shares

@@ -5,6 +5,7 @@ from pydantic import Field
 from gastropath.cohort.pages import CohortResult, Estimate, LeftOut, Part
 
 _SIGNIFICANT = 0.05
+_LEAST_FOR_A_TEST = 6
 
 
 class Scores(Part):
@@ -20,6 +21,9 @@ class Section(Part):
     models: list[Scores]
     p: float | None = None
     """Of the difference between two models in the first figure."""
+    patients: int = 0
+    not_judged: list[str] = Field(default_factory=list)
+    """Labels that are none of these classes, or more than one."""
 
     @property
     def verdict(self) -> str:
@@ -28,8 +32,8 @@ class Section(Part):
         said = ", ".join(f"{m} {'none' if v is None else f'{v:.3f}'}" for m, v in values)
         if len(values) == 1:
             return f"{name}: {said}."
-        if self.p is None:
-            return f"{name}: {said}. One patient cannot show a difference."
+        if self.p is None or self.patients < _LEAST_FOR_A_TEST:
+            return f"{name}: {said}. Under {_LEAST_FOR_A_TEST} patients cannot rule out chance."
         chance = "is unlikely to be" if self.p < _SIGNIFICANT else "could be"
         return f"{name}: {said}. The difference {chance} chance (p {self.p:.2g})."
 
@@ -44,6 +48,10 @@ class Evaluation(CohortResult):
     patients: list[str] = Field(default_factory=list)
     labels: dict[str, int] = Field(default_factory=dict)
     trained_on: dict[str, int] = Field(default_factory=dict)
+    tested_percent: float = 100
+    """Of the held-out labels' area."""
+    caution: str | None = None
+    """Why `analyze` cannot use the new model."""
     unlabelled: list[str] = Field(default_factory=list)
     sections: list[Section] = Field(default_factory=list)
     reference: dict[str, dict[str, float]] = Field(default_factory=dict)

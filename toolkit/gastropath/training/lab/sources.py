@@ -1,8 +1,8 @@
 """Where labels come from: projects, slides with annotation files, sheets and folders of tiles."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gastropath.cohort.audits.verdicts import read_verdicts
@@ -12,7 +12,7 @@ from gastropath.cohort.diagnosis.keywords import CLASSES
 from gastropath.cohort.pages import CASE
 from gastropath.errors import GastropathError
 from gastropath.qupath.projects import Project
-from gastropath.sheets import read_sheet
+from gastropath.sheets import fold, listed, read_sheet
 from gastropath.training.lab.material import Material, of_entry
 from gastropath.workflow.cases import SlideFile
 
@@ -44,10 +44,32 @@ class Reading:
             ) from error
         if not found or not (patient := found[min(found.re.groups, 1)]):
             raise GastropathError(f"--patient-pattern finds no patient in {name}. Correct it.")
+        if "/" in patient:
+            raise GastropathError(
+                f"--patient-pattern reads “{patient}” from {name}, with a folder, so one patient "
+                "could count as several. Try ([^_/]+)_[^/]*$ for the file's name alone."
+            )
         return patient
 
 
-def materials(source: Path | str | Material, reading: Reading) -> list[Material]:
+def materials(sources: Iterable[Path | str | Material], reading: Reading) -> list[Material]:
+    """A patient who is named on one slide of a case is that of all its slides."""
+    given = [material for source in sources for material in _read(source, reading)]
+    patients = {fold(m.case): m.patient for m in given if m.case and m.patient}
+
+    def patient_of(material: Material) -> str:
+        patient = patients.get(fold(material.case), material.patient)
+        if material.patient and fold(patient) != fold(material.patient):
+            raise GastropathError(
+                f"Case {material.case} is given the patients {material.patient} and {patient}. "
+                "Correct one."
+            )
+        return patient or material.case or reading.patient_in(material.name)
+
+    return [replace(material, patient=patient_of(material)) for material in given]
+
+
+def _read(source: Path | str | Material, reading: Reading) -> list[Material]:
     if isinstance(source, Material):
         return [source]
     path = Path(source)
@@ -62,11 +84,11 @@ def materials(source: Path | str | Material, reading: Reading) -> list[Material]
     files = _visible(path, "*") if path.is_dir() else [path]
     slides = [file for file in files if not file.name.lower().endswith(_ANNOTATIONS + _SHEETS)]
     found = [
-        Material(file.name, SlideFile(file, reading.mpp), drawn, reading.patient_in(file.name))
+        Material(file.name, SlideFile(file, reading.mpp), drawn)
         for file in slides
         if (drawn := _beside(file))
     ]
-    if not (found := found or list(_tiles(path, reading))):
+    if not (found := found or _tiles(path, reading)):
         raise GastropathError(
             f"{path} holds no labels. Give a QuPath project, a case sheet, a folder of class "
             "folders, or slides that each have a .geojson or .xml file of the same name."
@@ -80,7 +102,7 @@ def _project(path: Path) -> list[Material]:
 
 
 def _sheet(path: Path, reading: Reading) -> Iterator[Material]:
-    """A case sheet as `batch` takes it. A `patient` column outranks the case number."""
+    """A case sheet as `batch` takes it."""
     sheet = read_sheet(path, [CASE, SLIDE])
     patients, labels = (
         dict(zip(sheet.rows, sheet.labels(column), strict=True)) if sheet.has(column) else {}
@@ -88,11 +110,10 @@ def _sheet(path: Path, reading: Reading) -> Iterator[Material]:
     )
     for specimen in specimens_of(sheet, path.parent, reading.mpp):
         for slide, row in zip(specimen.slides, specimen.rows, strict=True):
-            file, patient = Path(slide.path), patients.get(row) or specimen.case
+            file, patient, label = Path(slide.path), patients.get(row) or "", labels.get(row) or ""
             drawn = Path(slide.annotations) if slide.annotations else _beside(file) or ()
-            yield Material(
-                file.name, SlideFile(file, slide.mpp), drawn, patient, labels.get(row) or ""
-            )
+            source = SlideFile(file, slide.mpp)
+            yield Material(file.name, source, drawn, patient, label, case=specimen.case)
 
 
 def _verdicts(path: Path, reading: Reading) -> Iterator[Material]:
@@ -102,9 +123,8 @@ def _verdicts(path: Path, reading: Reading) -> Iterator[Material]:
         known = each and verdict.organ == STOMACH and verdict.verdict != "U"
         for slide in verdict.slides:
             file, label = path.parent / slide.path, verdict.verdict if known else ""
-            yield Material(
-                file.name, SlideFile(file, slide.mpp or reading.mpp), (), verdict.case, label
-            )
+            source = SlideFile(file, slide.mpp or reading.mpp)
+            yield Material(file.name, source, label=label, case=verdict.case)
 
 
 def _beside(slide: Path) -> Path | None:
@@ -113,12 +133,31 @@ def _beside(slide: Path) -> Path | None:
 
 
 def _visible(folder: Path, pattern: str) -> list[Path]:
-    return sorted(f for f in folder.glob(pattern) if f.is_file() and not f.name.startswith("."))
+    files = (file for file in folder.glob(pattern) if file.is_file())
+    return sorted(f for f in files if "/." not in f"/{f.relative_to(folder).as_posix()}")
 
 
-def _tiles(root: Path, reading: Reading) -> Iterator[Material]:
-    for file in _visible(root, "[!.]*/**/*"):
+def _tiles(root: Path, reading: Reading) -> list[Material]:
+    tiles = []
+    for file in _visible(root, "*/**/*"):
         if file.suffix.lower() in _PICTURES:
             label, _, name = file.relative_to(root).as_posix().partition("/")
             source, patient = SlideFile(file, reading.mpp), reading.patient_in(name)
-            yield Material(f"{label}/{name}", source, (), patient, label, tile=True)
+            tiles.append(Material(f"{label}/{name}", source, (), patient, label, tile=True))
+    _check_class_folders(root, tiles)
+    return tiles
+
+
+def _check_class_folders(root: Path, tiles: list[Material]) -> None:
+    """In `160/Normal/` or `train/Tumor/` the class is the second folder, as a patient can be."""
+    inner: dict[str, set[str]] = {}
+    for tile in tiles:
+        _, *folders, _ = tile.name.split("/")
+        own = inner.setdefault(tile.label, set())
+        own.update(name for name in folders[:1] if not tile.patient or tile.patient not in name)
+    if inner and len(shared := set.intersection(*inner.values())) > 1:
+        raise GastropathError(
+            f"The folders in {root} ({listed(inner)}) each hold {listed(sorted(shared))}. If those "
+            f"are the classes, give one folder that holds them, such as {root / min(inner)}. If "
+            "they are patients, add --patient-pattern '^([^/]+)/'. Else move the tiles out of them."
+        )

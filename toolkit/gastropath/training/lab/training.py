@@ -1,23 +1,28 @@
 """`train`: labels in; a new model folder out, with its comparison against the current model."""
 
+import math
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from safetensors import SafetensorError
 
 from gastropath.errors import GastropathError
 from gastropath.models.gpu import find_device
-from gastropath.models.manifest import Classifier, DataSource, Manifest
+from gastropath.models.manifest import Classifier, DataSource, Manifest, read_manifest
 from gastropath.models.runtime import Device, Model
 from gastropath.models.tile_plan import CELL
+from gastropath.objects.geometry import polygons_of
 from gastropath.progress import Progress, quiet
-from gastropath.sheets import listed
+from gastropath.sheets import fold, listed
 from gastropath.training.lab import splitting
 from gastropath.training.lab.adapting import adapt
 from gastropath.training.lab.classifying import classify
 from gastropath.training.lab.evaluating import judge, model_for, write
 from gastropath.training.lab.examples import (
+    Example,
     Goal,
     Sources,
     Subject,
@@ -26,7 +31,10 @@ from gastropath.training.lab.examples import (
     spelt,
     tally,
 )
-from gastropath.training.lab.lesion_classes import group_of
+from gastropath.training.lab.labels import joined
+from gastropath.training.lab.lesion_classes import group_of, why_no_map
+from gastropath.training.lab.loading import built_in
+from gastropath.training.lab.places import squares
 from gastropath.training.lab.result import Evaluation
 from gastropath.training.lab.slide_classifier import classify_slides
 from gastropath.training.lab.sources import Reading
@@ -35,6 +43,9 @@ from gastropath.training.lab.splitting import Examples
 _LEAST_LABELS = 10
 _LEAST_SLIDES = 3
 _FIELD, _SCALE = 256, 0.5
+_SURE_SUBTYPE = 0.7
+_MOST_TESTED_MM2 = {"glands": 20, "metaplasia": 10, "til": 4, "lesions": 300}
+_TESTED_SQUARE_UM = 750
 _OWN_DATA = DataSource(name="A laboratory's own labels", credit="That laboratory", terms="Its own")
 
 
@@ -71,16 +82,19 @@ def train(
     method, reading = method or Method(), reading or Reading()
     _check(task, method, Path(out))
     current, card = model_for(task, model, device), find_device(device)
-    merged = {spelt(old): spelt(name) for name, own in method.classes.items() for old in own}
-    goal = Goal(task, merged)
+    goal = Goal(task, _merged(method.classes))
     examples, unlabelled = read_examples(sources, goal, reading, progress)
+    if absent := sorted({goal.class_of(label) or "" for label in goal.merged} - {*tally(examples)}):
+        raise GastropathError(f"No label is of the class {listed(absent)}. Check its --class.")
     least, every_class = (_LEAST_SLIDES, True) if task == "slides" else (_LEAST_LABELS, False)
     every_class |= bool(method.backbone)
     splitting.check_enough(examples, least, every_class)
     training, held = splitting.named(examples, hold_out)
-    held = [*held, *(read_examples(test, goal, reading, progress)[0] if test else ())]
+    if test:
+        more, without = read_examples(test, goal, reading, progress)
+        held, unlabelled = [*held, *more], unlabelled + without
     if not held:
-        training, held = splitting.split(examples, current.manifest.patients or ())
+        training, held = splitting.split(examples, set(current.manifest.patients or ()))
     splitting.check_apart(training, held)
     splitting.check_unseen(current, held)
     splitting.check_enough(training, least, every_class)
@@ -93,13 +107,22 @@ def train(
             classify(manifest, training, method.steps, card, folder, progress)
         else:
             adapt(current, manifest, training, method.steps, card, folder, progress)
-        models = {"new": Model(folder, device)}
-        models |= {"current": current} if _comparable(current, task, held) else {}
-        result, pictures = judge(models, task, held, unlabelled, progress)
-        result = result.model_copy(update={"command": "train", "trained_on": dict(tally(training))})
-        _record(models["new"], result)
+        result, pictures = _test(folder, current, task, held, unlabelled, progress)
+        caution = why_no_map(manifest.classes) if task == "lesions" else None
+        told = {"command": "train", "device": device, "trained_on": dict(tally(training))}
+        result = result.model_copy(update=told | {"caution": caution})
+        _record(folder, result)
         write(folder, result, pictures)
     return result
+
+
+def _merged(classes: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The class of each label."""
+    merged: dict[str, str] = {}
+    for name, label in ((spelt(name), spelt(old)) for name, own in classes.items() for old in own):
+        if merged.setdefault(fold(label), name) != name:
+            raise GastropathError(f"--class puts {label} in {merged[fold(label)]} and in {name}.")
+    return {spelt(old): merged[fold(spelt(old))] for own in classes.values() for old in own}
 
 
 def _check(task: Subject, method: Method, out: Path) -> None:
@@ -125,13 +148,15 @@ def _manifest(
     changes: dict[str, object] = {
         "version": name,
         "figures": {},
-        "patients": sorted({*inherited, *map(splitting.mark, training)}),
+        "patients": sorted(set(inherited).union(*map(splitting.marks, training))),
         "merged": dict(goal.merged) or None,
         "slide_classifier": None,
         "training_data": [*(d for d in base.training_data if d != _OWN_DATA), _OWN_DATA],
     }
     if method.backbone:
         changes |= _tile_classifier(method.backbone, method, training) | {"classes": labels}
+        if sum(group_of(label) == "Carcinoma" for label in labels) > 1:
+            changes["settings"] = base.settings | {"subtype": _SURE_SUBTYPE}
     elif goal.subject == "lesions" and (unknown := [k for k in labels if not group_of(k)]):
         raise GastropathError(
             f"The lesion model has no class for {listed(unknown)}. Map them to lesion codes with "
@@ -162,29 +187,62 @@ def _tile_classifier(backbone: str, method: Method, training: Examples) -> dict[
     }
 
 
-def _comparable(current: Model, task: Subject, held: Examples) -> bool:
-    answers = task != "slides" or current.manifest.slide_classifier is not None
-    return answers and all(example.mpp <= current.manifest.coarsest_mpp for example in held)
+def _test(
+    folder: Path,
+    current: Model,
+    task: Subject,
+    held: Examples,
+    unlabelled: list[str],
+    progress: Progress,
+) -> tuple[Evaluation, dict[str, object]]:
+    models = {"new": Model(folder, current.device if built_in(read_manifest(folder)) else "cpu")}
+    answers = task != "slides" or current.manifest.slide_classifier
+    if answers and all(example.mpp <= current.manifest.coarsest_mpp for example in held):
+        models["current"] = current
+    sample = _sample(held, _MOST_TESTED_MM2.get(task, math.inf))
+    result, pictures = judge(models, task, sample, unlabelled, progress)
+    percent = 100 * sum(map(_mm2, sample)) / sum(map(_mm2, held))
+    return result.model_copy(update={"tested_percent": round(percent, 1)}), pictures
 
 
-def _record(model: Model, result: Evaluation) -> None:
+def _mm2(example: Example) -> float:
+    return example.labels.area.area * example.mpp**2 / 1e6
+
+
+def _sample(held: Examples, most_mm2: float) -> Examples:
+    """About the same share of every slide, in random squares, so that large ones take no longer."""
+    if (share := most_mm2 / sum(map(_mm2, held))) >= 1:
+        return held
+
+    def thinned(example: Example) -> Example:
+        area, side = example.labels.area, _TESTED_SQUARE_UM / example.mpp
+        places = list(squares(area, side, side))
+        kept = polygons_of(area & joined(places[: math.ceil(share * len(places))]))
+        return replace(example, labels=replace(example.labels, area=kept if kept.area else area))
+
+    return [example if example.material.tile else thinned(example) for example in held]
+
+
+def _record(folder: Path, result: Evaluation) -> None:
     own = result.sections[-1].models[0].figures
     figures = {k: round(found.value, 3) for k, found in own.items() if found.value is not None}
-    model.manifest.model_copy(update={"figures": figures}).save(model.folder)
+    read_manifest(folder).model_copy(update={"figures": figures}).save(folder)
 
 
 @contextmanager
 def _new_folder(out: Path) -> Iterator[Path]:
     """It gets its name only once it is whole."""
+    whole = out.resolve()
     try:
-        (parent := out.resolve().parent).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=parent, prefix=".training-") as scratch:
+        whole.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=whole.parent, prefix=".training-") as scratch:
             (folder := Path(scratch, "model")).mkdir()
             yield folder
-            if out.exists():
-                out.rmdir()
-            folder.rename(out)
-    except OSError as error:
+            if whole.exists():
+                whole.rmdir()
+            folder.rename(whole)
+    except (OSError, SafetensorError) as error:
         raise GastropathError(
-            f"The model cannot be written to {out}: {error.strerror}. Choose another --out."
+            f"The model cannot be written to {out}: {getattr(error, 'strerror', error)}. Make "
+            "room, or choose another --out."
         ) from error
