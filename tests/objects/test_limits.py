@@ -33,6 +33,7 @@ def test_abuse_is_refused_quickly(tmp_path):
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
     uses = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 9 + "</g>" for n in range(12))
     bars = "".join(f"M0 {n * 4}h999v2h-999zM{n * 4} 0v999h2v-999z" for n in range(240))
+    holes = [[[x, 4], [x + 1, 4], [x, 5]] for x in range(9, 22_000, 2)]
     root = "<ASAP_Annotations>{}</ASAP_Annotations>".format
     cases = {
         "spaces.json.gz": (gzip.compress(b" " * 10**7) * 900, "over 1000 MB"),
@@ -51,6 +52,7 @@ def test_abuse_is_refused_quickly(tmp_path):
         "short-scribble.json": (polygon(scribble[:490]), "tangle"),
         "scribble.json": (polygon(scribble), "tangle"),
         "comb.json": (polygon(comb(50_000)), "tangle"),
+        "holes.json": (polygon([[0, 0], [2e5, 9], [2e5, 0], [0, 9]], *holes), "too many holes"),
         "references.json": (svg(f'<rect id="g0" width="1" height="1"/>{uses}'), "refers to"),
         "lattice.json": (svg(f'<path d="{bars}"/>'), "tangle"),
         "curves.json": (svg(f'<path d="M0 0{"t1 1" * 9000}"/>'), "too large"),

@@ -8,6 +8,7 @@ from shapely.geometry.base import BaseGeometry
 from gastropath.objects.geometry import polygons_of
 
 _ALWAYS_QUICK_VERTICES = 500
+_MOST_HOLES_TO_REPAIR = 10_000
 _PAIRS_AT_ONCE = 4_000_000
 
 
@@ -19,6 +20,8 @@ def untangled(shape: BaseGeometry) -> BaseGeometry:
             _limit_pairs(parts, 100 * vertices + 200_000)
     if shape.is_valid:
         return shape
+    if shapely.get_num_interior_rings(shapely.get_parts(shape)).sum() > _MOST_HOLES_TO_REPAIR:
+        raise ValueError("it crosses itself, and has too many holes to be repaired")
     _limit_pairs(_edges(shape), 10 * vertices + 2_000, touching=True)
     return polygons_of(shape)
 
