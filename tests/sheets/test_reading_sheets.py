@@ -124,25 +124,6 @@ def test_text_full_of_accents_is_read(read, encoding):
     assert read(("case\n" + "Décédé\n" * 99).encode(encoding)).texts("case") == ["Décédé"] * 99
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [
-        ("Иванов", "cp1251"),
-        ("Παπάς", "cp1253"),
-        ("Yılmaz", "cp1254"),
-        ("Wałęsa Michał", "cp1250"),
-        ("山田太郎", "cp932"),
-        ("王伟", "gbk"),
-        ("김민수", "cp949"),
-        ("Müller", "mac_roman"),
-        ("Müller", "cp850"),
-    ],
-)
-def test_other_code_pages_are_refused_and_not_garbled(read, name, encoding):
-    with pytest.raises(GastropathError, match="CSV UTF-8"):
-        read(PLAIN.replace("Müller", name).replace("Ö", "O").encode(encoding))
-
-
 def test_western_text_passes_in_windows_1252(read):
     texts = ["Conceição", "Größe 5 µm³", "„Jääskeläinen“", "l’œsophage créé", "¿Nº 3?", "Søren ½"]
     assert read("\n".join(["case", *texts]).encode("cp1252")).texts("case") == texts

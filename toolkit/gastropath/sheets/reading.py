@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -19,8 +18,6 @@ Grid = list[list[str]]
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN = 50
 _ENCODINGS = ["utf-8", "windows-1252"]
-_NOT_WESTERN = re.compile(r"[À-ÿ]{3}|[^\0-\x7f]{4}|[ðþýÐÞÝƒˆ˜]|[A-Za-z][£¥¯³¹¾¿„Ÿ][a-zà-ÿ]")
-"""What the letters of other code pages look like when read as Windows-1252."""
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "mean", "average")
 _SAVE_AGAIN = "Save it as an Excel workbook (.xlsx) or as CSV UTF-8."
 
@@ -67,7 +64,7 @@ def _from_workbook(name: str, content: bytes, required: Sequence[Column]) -> She
 def _from_text(name: str, content: bytes, required: Sequence[Column]) -> Sheet:
     decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    sure = encoding.startswith("utf") or (encoding in _ENCODINGS and not _NOT_WESTERN.search(text))
+    sure = encoding.startswith("utf") or encoding in _ENCODINGS
     if not sure or "\0" in text or "\ufffd" in text:
         raise GastropathError(f"{name} is not text in a known encoding. {_SAVE_AGAIN}")
     separator = max(_SEPARATORS, key=lambda s: _fit(_first_rows(text, s), required))

@@ -1,9 +1,9 @@
 """Pyramid levels that are made of tiles: from memory, from OpenSlide, or as raw JPEG."""
 
-import mmap
+import threading
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, field
+from typing import BinaryIO, cast
 
 import cv2
 import numpy as np
@@ -91,6 +91,19 @@ class OpenSlideLevel(TiledLevel):
 
 
 @dataclass(frozen=True)
+class SharedFile:
+    """For several threads. A memory map would count all that was read as the process's memory."""
+
+    file: BinaryIO
+    _turn: threading.Lock = field(default_factory=threading.Lock)
+
+    def read(self, start: int, count: int) -> bytes:
+        with self._turn:
+            self.file.seek(start)
+            return self.file.read(count)
+
+
+@dataclass(frozen=True)
 class JpegLevel(TiledLevel):
     """JPEG tiles decoded straight from a TIFF file, at reduced scale where that serves.
 
@@ -98,7 +111,7 @@ class JpegLevel(TiledLevel):
     """
 
     name: str
-    data: mmap.mmap
+    data: SharedFile
     page: tifffile.TiffPage
 
     @staticmethod
@@ -115,8 +128,8 @@ class JpegLevel(TiledLevel):
     def tile(self, column: int, row: int, reduction: int) -> Pixels:
         across, down = self.tile_size
         index = row * -(-self.size[0] // across) + column
-        start = self.page.dataoffsets[index]
-        stream = self._header() + self.data[start + 2 : start + self.page.databytecounts[index]]
+        stored = self.data.read(self.page.dataoffsets[index], self.page.databytecounts[index])
+        stream = self._header() + stored[2:]
         try:
             pixels: Pixels = simplejpeg.decode_jpeg(
                 stream, min_width=across // reduction, min_height=down // reduction

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import mmap
 import re
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,7 +11,7 @@ import numpy as np
 import tifffile
 
 from gastropath.errors import GastropathError
-from gastropath.slides.levels import JpegLevel, OpenSlideLevel, damaged
+from gastropath.slides.levels import JpegLevel, OpenSlideLevel, SharedFile, damaged
 from gastropath.slides.slide import Level
 
 _SIDE_PICTURE = re.compile(r"^(label|macro)\b", re.IGNORECASE | re.MULTILINE)
@@ -91,8 +90,7 @@ def tiff_levels(
     resources: ExitStack,
 ) -> list[Level]:
     """The levels that show the slide, each read directly where that gives OpenSlide's pixels."""
-    file = resources.enter_context(path.open("rb"))
-    data = resources.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    data = SharedFile(resources.enter_context(path.open("rb")))
     tiled = [page for page in pages if page.is_tiled]
     found: list[Level] = []
     spoilt = False
@@ -115,7 +113,7 @@ def _shows_slide(alike: list[tifffile.TiffPage]) -> bool:
     return not any(_SIDE_PICTURE.search(page.description) for page in alike)
 
 
-def _direct(level: OpenSlideLevel, page: tifffile.TiffPage, data: mmap.mmap) -> Level:
+def _direct(level: OpenSlideLevel, page: tifffile.TiffPage, data: SharedFile) -> Level:
     """A tile's own markers can name another colour space than the file, which OpenSlide follows."""
     if not JpegLevel.can_read(page):
         return level
