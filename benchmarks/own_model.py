@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 from PIL import Image
+from shapely.geometry.base import BaseGeometry
 from timing import GASTROPATH
 
 from gastropath.objects import PathObject
@@ -36,7 +37,7 @@ HELD_SLIDES = ("BS22", "BS24", "signet", "BS31", "BS9", "melanosiscoli")
 LESIONS = {"Normal": "NG", "Polyp": "NG", "Low-grade IN": "GINL", "Adenocarcinoma": "Tumor"}
 
 
-def drawn(shape: shapely.Geometry, name: str) -> PathObject:
+def drawn(shape: BaseGeometry, name: str) -> PathObject:
     return PathObject(shape, "annotation", name)
 
 
