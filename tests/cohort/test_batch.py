@@ -103,7 +103,7 @@ def lesions(slides, finds, tmp_path, monkeypatch):
         def shutdown(self, **_):
             super().shutdown()
 
-    monkeypatch.setattr("gastropath.cohort.batches.workers._pool", lambda threads: Pool(1))
+    monkeypatch.setattr("gastropath.cohort.batches.workers.lone_process", lambda threads: Pool(1))
     slides("in/a.tif", "in/b.tif")
     options = {"only": "lesions", "models": [finds["N"]]}
     return lambda **more: gastropath.batch(tmp_path / "in", tmp_path / "out", **options | more)

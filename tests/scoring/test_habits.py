@@ -95,6 +95,8 @@ def test_outlines_copied_from_another_case_bring_no_findings():
     copied = biopsy("A1", case="old", score_override=3, override_reason="x", h_pylori=3)
     (only,) = result_of(copied, case="new").biopsies
     assert (only.im_score, only.entered.h_pylori) == (0, None)
+    assert "A1 (score override" in flags(result_of(copied, case="new"), "conflict")
+    assert result_of(copied, case="OLD").biopsies[0].im_score == 3
 
 
 def test_four_antral_biopsies_are_not_five_sites():

@@ -6,9 +6,9 @@ from typing import Self, TypeVar
 
 import loky
 
-from gastropath.cohort.batches.workers import _pool
 from gastropath.errors import GastropathError, in_words
 from gastropath.qupath.images import QuPathImage
+from gastropath.workflow.processes import lone_process
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ class Worker:
         self._start()
 
     def _start(self) -> None:
-        self._pool = _pool(loky.cpu_count())
+        self._pool = lone_process(loky.cpu_count())
         self._pool.submit(self._prepare)
 
     def run(self, subjects: Sequence[str], work: Callable[..., T], *arguments: object) -> T:

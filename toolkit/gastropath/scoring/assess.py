@@ -11,7 +11,13 @@ from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.diagnosis import diagnose
 from gastropath.scoring.findings import SlideFindings
 from gastropath.scoring.fitted import with_fit
-from gastropath.scoring.flags import biopsy_flags, object_flags, stale_flags, suspicion_flags
+from gastropath.scoring.flags import (
+    biopsy_flags,
+    dropped_flags,
+    object_flags,
+    stale_flags,
+    suspicion_flags,
+)
 from gastropath.scoring.metaplasia import Metaplasia
 from gastropath.scoring.pieces import Findings, findings_of
 from gastropath.scoring.prognosis import prognose
@@ -66,6 +72,7 @@ def assess(case: Case) -> Assessment:
     metaplasia = [Metaplasia(pieces) for pieces in findings.biopsies]
     biopsies = [measure_biopsy(each, case.facts) for each in metaplasia]
     flags = [
+        *dropped_flags(case),
         *stale_flags(findings),
         *suspicion_flags(findings),
         *(f for slide in findings.slides for f in sorted(object_flags(slide), key=str)),

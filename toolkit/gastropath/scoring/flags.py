@@ -10,6 +10,7 @@ from gastropath.objects.lesions import lesion_named
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.sites import read_site
 from gastropath.objects.vocabulary import BIOPSY, CHECKED, Role, by_model, has_class, lesion_of
+from gastropath.scoring.case import Case
 from gastropath.scoring.findings import SlideFindings
 from gastropath.scoring.metaplasia import SCANT_GLAND_AREA_MM2, Metaplasia
 from gastropath.scoring.pieces import Findings
@@ -35,6 +36,12 @@ def suspicion_flags(findings: Findings) -> Iterator[Flag]:
         where = ", ".join(places["isolated"])
         text = f"Suspicious spots in {where} are too small or weak to change the suggested code."
         yield Flag(kind="isolated", text=text)
+
+
+def dropped_flags(case: Case) -> Iterator[Flag]:
+    if case.dropped:
+        remedy = "They are left out. If only the number was wrong, correct it with QuPath's Set up."
+        yield Flag(kind="conflict", text=f"{case.dropped} {remedy}")
 
 
 def stale_flags(findings: Findings) -> Iterator[Flag]:

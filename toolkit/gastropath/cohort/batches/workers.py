@@ -1,6 +1,5 @@
 """Running tasks in processes on this machine, or on a Dask cluster."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
@@ -18,6 +17,7 @@ from gastropath.errors import GastropathError
 from gastropath.models.runtime import Device
 from gastropath.models.tiling import limit_threads
 from gastropath.progress import Progress
+from gastropath.workflow.processes import lone_process
 
 Finished = Generator[tuple[int, Outcome], None, None]
 
@@ -70,7 +70,7 @@ def _locally(tasks: Sequence[Task], wanted: int | None) -> Finished:
     """Each process has a pool of its own, so that a crash fails its own case only."""
     free = psutil.virtual_memory().available
     count, threads = share_out(loky.cpu_count(), free, len(tasks), wanted)
-    pools, waiting = [_pool(threads) for _ in range(count)], deque(range(len(tasks)))
+    pools, waiting = [lone_process(threads) for _ in range(count)], deque(range(len(tasks)))
     running: dict[Future[Outcome], tuple[int, int]] = {}
 
     def start(slot: int) -> None:
@@ -86,29 +86,12 @@ def _locally(tasks: Sequence[Task], wanted: int | None) -> Finished:
             slot, index = running.pop(future)
             if died := future.exception():
                 pools[slot].shutdown()
-                pools[slot] = _pool(threads)
+                pools[slot] = lone_process(threads)
             start(slot)
             yield index, _DIED if died else future.result()
     finally:
         for pool in pools:
             pool.shutdown(kill_workers=True)
-
-
-def _pool(threads: int) -> loky.ProcessPoolExecutor:
-    one_each = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-    arguments = (threads, os.getpid())
-    return loky.ProcessPoolExecutor(1, initializer=_prepare, initargs=arguments, env=one_each)
-
-
-def _prepare(threads: int, parent: int) -> None:
-    def follow_parent() -> None:
-        try:
-            psutil.Process(parent).wait()
-        finally:
-            os._exit(1)
-
-    limit_threads(threads)
-    threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def _on_cluster(tasks: Sequence[Task], address: str) -> Finished:
