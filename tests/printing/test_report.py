@@ -69,3 +69,19 @@ def test_the_diagnosis_text_takes_no_neoplasm_from_the_model():
 )
 def test_a_printed_share_never_contradicts_its_score(percent, text):
     assert share(percent) == text
+
+
+def test_a_letter_without_a_font_is_spelt_out():
+    rare = "\U00011600\U00016a40\U0001b170"  # few computers have fonts for all three scripts
+    html, _, texts = printed(biopsy("A1"), patient_name=f"Şule Иванова {rare}")
+    assert rare in html
+    assert "Şule Иванова" in texts[0]
+    assert any(f"[U+{ord(letter):X}]" in texts[0] for letter in rare)
+    assert "has no font" in texts[0]
+
+
+def test_a_laboratorys_slide_class_is_shown_as_a_suggestion():
+    outline, *glands = biopsy("A1")
+    called = outline.measured({"Slide class: M": 0.8, "Slide class: N": 0.2})
+    _, _, texts = printed([called, *glands])
+    assert "suggests the slide class “M” (80%). This changes no score." in texts[0]

@@ -125,7 +125,7 @@ def _marks(items: list[PathObject]) -> Marks:
 
 def _matches(marks: Marks, items: list[PathObject]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Pairs of a mark and an object of about its size that lies on it."""
-    shapes = np.where([item.is_area for item in items], geometries(items), None)
+    shapes = np.fromiter((item.geometry if item.is_area else None for item in items), object)
     points = shapely.points(marks[:, 1:3])
     mark, item = shapely.STRtree(shapes).query(points, "dwithin", 1)
     ratio = np.sqrt(shapely.area(shapes[item])) / np.maximum(marks[mark, 3], 1)
@@ -168,7 +168,7 @@ def _beside(found: list[PathObject], kept: list[PathObject]) -> Iterator[PathObj
     rivals = [item for item in kept if item.is_area and _kind(item) >= 0 and item.id not in areas]
     tree = shapely.STRtree(geometries(rivals))
     for item in found:
-        near = tree.query(item.geometry, "intersects") if item.is_area else []
+        near = tree.query(item.geometry, "intersects").tolist() if item.is_area else []
         same = [rivals[index] for index in near if _kind(rivals[index]) == _kind(item)]
         if not same:
             yield item

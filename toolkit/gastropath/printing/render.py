@@ -1,20 +1,18 @@
 """One template gives both the HTML and the PDF."""
 
-import base64
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 from typing import Literal
 
-import font_roboto
 import jinja2
 import plutoprint
 from markupsafe import Markup
 
 from gastropath.objects.lesions import LESIONS
 from gastropath.printing import wording
+from gastropath.printing.fonts import printable
 from gastropath.printing.pictures import DENSITY_COLOURS, DENSITY_STEPS, biopsy_pictures
 from gastropath.resources import bundled
 from gastropath.scoring.assess import Assessment
@@ -24,6 +22,7 @@ from gastropath.scoring.staging import stage_words
 from gastropath.slides import Slide
 
 Paper = Literal["A4", "Letter"]
+_PARTS = ("report", "parts", "summary", "biopsy", "closing")
 
 
 def _css_text(text: str) -> Markup:
@@ -59,7 +58,9 @@ def to_html(assessment: Assessment, slides: Sequence[Slide | None], paper: Paper
     opened = dict(zip(assessment.findings.slides, slides, strict=True))
     biopsies = [[(p, opened[p.on]) for p in pieces] for pieces in assessment.findings.biopsies]
     with ThreadPoolExecutor(2) as workers:
-        pictures = list(workers.map(biopsy_pictures, biopsies))
+        pictures = workers.map(biopsy_pictures, biopsies)
+        for name in _PARTS:  # compiled while the slide is read
+            environment().get_template(f"{name}.html")
     result = assessment.result
     template = environment().get_template("report.html")
     return template.render(
@@ -76,26 +77,12 @@ def to_html(assessment: Assessment, slides: Sequence[Slide | None], paper: Paper
     )
 
 
-def _fallback_font() -> str:
-    """Without it, a computer that has no fonts would print pages with no text.
-
-    It is inlined, since loading a file URL would start the renderer's network library.
-    """
-    faces = []
-    for weight, name in (("normal", "Roboto"), ("bold", "RobotoBold")):
-        data = base64.b64encode(Path(font_roboto.font_files[name]).read_bytes()).decode()
-        source = f'url("data:font/ttf;base64,{data}")'
-        faces.append(
-            f"@font-face {{ font-family: Fallback; font-weight: {weight}; src: {source} }}"
-        )
-    return "".join(faces)
-
-
 def to_pdf(html: str, paper: Paper = "A4") -> bytes:
     book = plutoprint.Book(
         plutoprint.PAGE_SIZE_A4 if paper == "A4" else plutoprint.PAGE_SIZE_LETTER
     )
-    book.load_html(html.replace("\0", ""), user_style=_fallback_font())
+    html, style = printable(html.replace("\0", ""))
+    book.load_html(html, user_style=style)
     stream = io.BytesIO()
     book.write_to_pdf_stream(stream)
     return stream.getvalue()

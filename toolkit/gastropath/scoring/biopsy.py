@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-import shapely
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects.lesions import LESIONS
@@ -11,6 +10,7 @@ from gastropath.scoring.facts import CaseFacts
 from gastropath.scoring.lymphocytes import lymphocytes_in
 from gastropath.scoring.metaplasia import Metaplasia, area_mm2, not_analysed
 from gastropath.scoring.pieces import Piece
+from gastropath.scoring.regions import joined
 from gastropath.scoring.result import Biopsy, LesionArea
 from gastropath.scoring.rules import olgim
 from gastropath.scoring.rules.shares import percent
@@ -61,7 +61,7 @@ def _lesions(pieces: list[Piece], tissue_mm2: float) -> list[LesionArea]:
         for suspicion in piece.suspicions:
             suspected[suspicion.item.classification].append(suspicion.region)
         for classification, regions in sorted(suspected.items()):
-            places[classification].append((piece, shapely.union_all(regions)))
+            places[classification].append((piece, joined(regions)))
 
     def measured(code: str) -> LesionArea:
         area = sum(piece.on.mm2(region) for piece, region in places[code])

@@ -26,8 +26,12 @@ def lesion_areas_mm2(findings: Findings) -> dict[str, float]:
     }
 
 
+def _is_carcinoma(code: str) -> bool:
+    return LESIONS[code].group == "carcinoma"
+
+
 def carcinoma_areas(areas: dict[str, float]) -> dict[str, float]:
-    return {code: area for code, area in areas.items() if LESIONS[code].group == "carcinoma"}
+    return {code: area for code, area in areas.items() if _is_carcinoma(code)}
 
 
 def diagnose(findings: Findings, signed: bool) -> Diagnosis:
@@ -111,7 +115,7 @@ def _carcinoma(areas: rules.Areas) -> Carcinoma:
 
 
 def _molecular(findings: Findings) -> Molecular:
-    involved = [p for p in findings.pieces if not p.clip(p.on.region("carcinoma")).is_empty]
+    involved = [p for p in findings.pieces if any(map(_is_carcinoma, p.lesions))]
     counted = [_tumour_content(piece) for piece in involved if has_nuclei(piece)]
     best = max(counted, key=lambda m: (m.adequate, m.tumour_percent, m.tumour_cells), default=None)
     if best and (best.adequate or len(counted) == len(involved)):

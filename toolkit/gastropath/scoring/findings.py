@@ -18,6 +18,7 @@ from gastropath.objects.vocabulary import Role
 from gastropath.scoring.case import CaseSlide
 from gastropath.scoring.lesion_areas import lesion_regions, open_suspicions
 from gastropath.scoring.overlaps import drawn_as_areas, each_once
+from gastropath.scoring.regions import joined
 
 Points = NDArray[np.float64]
 
@@ -49,7 +50,7 @@ class SlideFindings:
         self.outlines = union(fragment.annotation for fragment in slide.fragments)
         self.ignored = union(self.groups[Role.IGNORE])
         self.lesions = lesion_regions(self.groups[Role.LESION], self.outlines, self.ignored)
-        annotated = shapely.union_all(list(self.lesions.values()))
+        annotated = joined(list(self.lesions.values()))
         self.suspicions = open_suspicions(self.groups[Role.SUSPECTED], annotated | self.ignored)
         self.artefact = polygons_of(union(self.groups[Role.ARTEFACT]).difference(annotated))
         self.follicles = polygons_of(union(self.groups[Role.FOLLICLE]) | self.region("LT"))
@@ -87,11 +88,11 @@ class SlideFindings:
         """The lesions with one of these codes or groups."""
         if kinds not in self._regions:
             codes = [code for code in self.lesions if {code, LESIONS[code].group} & {*kinds}]
-            self._regions[kinds] = shapely.union_all([self.lesions[code] for code in codes])
+            self._regions[kinds] = joined([self.lesions[code] for code in codes])
         return self._regions[kinds]
 
     def _glands(self, items: list[PathObject], xy: Points) -> list[Gland]:
-        suspected = shapely.union_all([suspicion.region for suspicion in self.suspicions])
+        suspected = joined([suspicion.region for suspicion in self.suspicions])
         regions = (self.region("IM"), self.region("NG"), self.region("dysplasia", "carcinoma"))
         places = np.array([inside(region, xy) for region in (*regions, self.artefact, suspected)])
         glands = []
@@ -119,4 +120,5 @@ def _cell_points(items: list[PathObject]) -> Points:
     items = list({(o.geometry.bounds, n): o for o, n in zip(items, sizes, strict=True)}.values())
     outlined = [item for item in items if item.is_area]
     dots = geometries(item for item in items if not item.is_area)
-    return np.concatenate([shapely.get_coordinates(dots), anchors(outlined)])
+    xy = np.concatenate([shapely.get_coordinates(dots), anchors(outlined)])
+    return np.asfortranarray(xy)  # each fragment scans all the x and all the y

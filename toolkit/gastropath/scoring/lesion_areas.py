@@ -1,18 +1,15 @@
 """Where each lesion lies on one slide, once overlaps are settled."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects import PathObject
-from gastropath.objects.geometry import polygons_of
 from gastropath.objects.lesions import LESIONS, UNTYPED, Lesion, lesion_named
 from gastropath.objects.vocabulary import ISOLATED, SUSPECTED_CARCINOMA, has_class, lesion_of
+from gastropath.scoring.regions import clipped, joined, less, without
 from gastropath.scoring.rules import icd10
 
 _SETTLED_BY_ANNOTATION = 0.9
@@ -42,24 +39,6 @@ class Suspicion:
         return self.item.measurements.get(ISOLATED) == 1
 
 
-def clipped(shape: BaseGeometry, region: BaseGeometry) -> BaseGeometry:
-    """The prepared tests spare most small shapes a cut against a long outline."""
-    shapely.prepare(region)
-    if not region.intersects(shape):
-        return shapely.Polygon()
-    return polygons_of(shape if region.contains(shape) else shape.intersection(region))
-
-
-def less(shapes: Sequence[BaseGeometry], region: BaseGeometry) -> list[BaseGeometry]:
-    """Each shape without `region`, of which only the parts near it are looked at."""
-    tree = shapely.STRtree(shapely.get_parts(region))
-    return [_without(shape, tree.geometries[tree.query(shape)]) for shape in shapes]
-
-
-def _without(shape: BaseGeometry, covers: NDArray[np.object_]) -> BaseGeometry:
-    return polygons_of(shape.difference(shapely.union_all(covers))) if len(covers) else shape
-
-
 def lesion_regions(
     annotations: list[PathObject], biopsies: BaseGeometry, ignored: BaseGeometry
 ) -> dict[str, BaseGeometry]:
@@ -73,7 +52,7 @@ def lesion_regions(
         return round(geometry.area, 3), -icd10.severity(icd10.code_of(lesion.code)), lesion.code
 
     drawn = [(lesion, item.geometry) for item in annotations if (lesion := lesion_of(item))]
-    typed = shapely.union_all([geometry for lesion, geometry in drawn if lesion.family])
+    typed = joined([geometry for lesion, geometry in drawn if lesion.family])
     drawn.sort(key=precedence)
     untyped = iter(less([geometry for lesion, geometry in drawn if lesion.code == UNTYPED], typed))
     shapes = []
@@ -84,8 +63,8 @@ def lesion_regions(
     tree, parts = shapely.STRtree(shapes), defaultdict(list)
     for rank, ((lesion, _), shape) in enumerate(zip(drawn, less(shapes, ignored), strict=True)):
         near = tree.query(shape)
-        parts[lesion.code].append(_without(shape, tree.geometries[near[near < rank]]))
-    merged = {code: shapely.union_all(parts[code]) for code in LESIONS if code in parts}
+        parts[lesion.code].append(without(shape, tree.geometries[near[near < rank]]))
+    merged = {code: joined(parts[code]) for code in LESIONS if code in parts}
     return {code: region for code, region in merged.items() if region.area > 0}
 
 

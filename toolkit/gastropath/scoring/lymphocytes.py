@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects.model import geometries, inside, points_in
 from gastropath.objects.vocabulary import Role
 from gastropath.scoring.pieces import Piece
+from gastropath.scoring.regions import area_within, clipped
 from gastropath.scoring.result import Lymphocytes
 from gastropath.scoring.rules.shares import percent
 
@@ -56,7 +56,7 @@ def _count(piece: Piece, region: BaseGeometry | None) -> dict[str, float]:
             lymphocytes[inside(region, lymphocytes)],
             others[inside(region, others)],
         )
-    follicles = piece.on.follicles.intersection(region)
+    follicles = clipped(piece.on.follicles, region)
     follicular = inside(follicles, lymphocytes)
     diffuse = region.difference(piece.on.follicles)
     return {
@@ -66,14 +66,5 @@ def _count(piece: Piece, region: BaseGeometry | None) -> dict[str, float]:
         "follicles": sum(part.area > 0 for part in shapely.get_parts(follicles)),
         "mm2": area_mm2 - piece.on.mm2(follicles),
         "epithelial": len(np.unique(points_in(glands, lymphocytes[~follicular])[1])),
-        "gland_mm2": _area_within(glands, diffuse) * piece.on.slide.mpp**2 / 1e6,
+        "gland_mm2": area_within(glands, diffuse) * piece.on.slide.mpp**2 / 1e6,
     }
-
-
-def _area_within(shapes: NDArray[np.object_], region: BaseGeometry) -> float:
-    shapely.prepare(region)
-    whole = shapely.contains(region, shapes)
-    cut = shapes[~whole & shapely.intersects(region, shapes)]
-    return float(
-        shapely.area(shapes[whole]).sum() + shapely.area(shapely.intersection(cut, region)).sum()
-    )

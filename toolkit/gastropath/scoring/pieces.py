@@ -22,8 +22,9 @@ from gastropath.objects.model import anchors, inside
 from gastropath.objects.vocabulary import Role, by_model
 from gastropath.scoring.case import Case
 from gastropath.scoring.findings import Gland, Points, SlideFindings
-from gastropath.scoring.lesion_areas import Suspicion, clipped
+from gastropath.scoring.lesion_areas import Suspicion
 from gastropath.scoring.record import glands_cleared, region_searched
+from gastropath.scoring.regions import clipped
 
 _MOST_UNSEEN = 0.1
 

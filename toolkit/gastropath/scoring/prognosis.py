@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from gastropath.objects.lesions import LESIONS
 from gastropath.scoring.diagnosis import carcinoma_areas, lesion_areas_mm2
-from gastropath.scoring.lesion_areas import less
 from gastropath.scoring.metaplasia import Metaplasia
 from gastropath.scoring.pieces import Findings, Piece
+from gastropath.scoring.regions import less
 from gastropath.scoring.result import Point, Prognosis, Source
 from gastropath.scoring.rules import prognostic_index as index
 from gastropath.scoring.rules.carcinoma import Areas, high_grade_percent
