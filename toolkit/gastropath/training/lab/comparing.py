@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from heapq import nlargest
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from gastropath.models.runtime import Model, Predict
 from gastropath.models.tiling import Scan
 from gastropath.progress import Progress
 from gastropath.sheets import listed
-from gastropath.slides import Slide, Window
+from gastropath.slides import Window
 from gastropath.training.lab import plots
 from gastropath.training.lab.examples import Example, Subject, tally
 from gastropath.training.lab.figures import Floats, Scale
@@ -117,25 +118,31 @@ def compare(
     """The figures, and the pictures for the page."""
     loaded = {name: _Loaded(model.folder, model.device) for name, model in models.items()}
     views: list[tuple[_View, list[str]]] = []
-    maps: list[str] = []
+    worst: list[tuple[Example, dict[str, plots.Dots]]] = []
     for done, example in enumerate(examples, 1):
         with example.material.source.open() as slide:
             seen = {k: OBSERVERS[subject](Scan(slide, m), example) for k, m in loaded.items()}
-            views = views or _views(subject, seen)
-            dots = [{k: view.add(k, mark(example), seen[k]) for k in own} for view, own in views]
-            if len(maps) < _MOST_MAPS and subject != "slides" and not example.material.tile:
-                maps.append(_map(slide, example, dots[0]))
+        views = views or _views(subject, seen)
+        dots = [{k: view.add(k, mark(example), seen[k]) for k in own} for view, own in views]
+        if subject != "slides" and not example.material.tile:
+            worst = nlargest(_MOST_MAPS, [*worst, (example, dots[0])], lambda s: _wrong(s[1]))
         progress("Testing", done / len(examples))
     if not (filled := [view for view, _ in views if view.rows]):
         raise GastropathError(
             f"The labels ({listed(tally(examples))}) are too small, or none is a class of the "
             f"model ({listed(views[-1][0].scale.classes)}). Label more, or rename them."
         )
+    maps = [_map(*shown) for shown in worst]
     return [v.section() for v in filled], {"curves": [v.curves() for v in filled], "maps": maps}
 
 
-def _map(slide: Slide, example: Example, dots: Mapping[str, plots.Dots]) -> str:
+def _wrong(dots: Mapping[str, plots.Dots]) -> int:
+    return sum(int(np.count_nonzero(~own.agree)) for own in dots.values())
+
+
+def _map(example: Example, dots: Mapping[str, plots.Dots]) -> str:
     left, top, right, bottom = example.labels.area.bounds
     window = Window.around(example.labels.area, max(right - left, bottom - top) / _MAP_SIDE)
     placed = {k: plots.Dots(window.from_slide(own.xy), own.agree) for k, own in dots.items()}
-    return plots.agreement_map(example.material.name, slide.read(window), placed)
+    with example.material.source.open() as slide:
+        return plots.agreement_map(example.material.name, slide.read(window), placed)

@@ -12,6 +12,7 @@ from gastropath.slides import Pixels
 from gastropath.training.lab.figures import LEVELS, Floats
 
 _BINS = 8
+_LEAST_IN_BIN = 10
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,15 @@ def curves(name: str, levels: Mapping[str, Floats]) -> Figure:
         total, own, score = (
             row.reshape(_BINS, -1).sum(1) for row in (counts.sum(0), counts[1], weighted)
         )
-        some = total > 0
-        calibration.plot(score[some] / total[some], own[some] / total[some], "o-", color=colour)
+        said, true = (row / np.maximum(total, 1) for row in (score, own))
+        solid = total >= _LEAST_IN_BIN
+        calibration.plot(said[solid], true[solid], "o-", color=colour)
+        calibration.plot(said[~solid & (total > 0)], true[~solid & (total > 0)], "x", color=colour)
     for axes in (roc, calibration):
         axes.plot([0, 1], [0, 1], color=GREY, zorder=0)
     roc.set(title=f"ROC: {label(name)}", xlabel="1 − specificity", ylabel="Sensitivity")
-    calibration.set(title="Calibration", xlabel="Model's score", ylabel="Share so labelled")
+    title = f"Calibration (×: under {_LEAST_IN_BIN} labels)"
+    calibration.set(title=title, xlabel="Model's score", ylabel="Share so labelled")
     roc.legend(loc="lower right")
     return figure
 
