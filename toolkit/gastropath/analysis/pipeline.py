@@ -71,7 +71,13 @@ class Plan:
                 f"There is no step “{unknown}”. The steps are {', '.join(STEPS)}."
             )
         wanted |= {_NEEDS[step] for step in wanted if step in _NEEDS}
-        own = {model.manifest.task: model for model in (Model(Path(f), device) for f in folders)}
+        own: dict[Task, Model] = {}
+        for model in (Model(Path(folder), device) for folder in folders):
+            if (step := model.manifest.task) in own:
+                raise GastropathError(
+                    f"{own[step].folder} and {model.folder} are both models for {step}. Give one."
+                )
+            own[step] = model
         if "lesions" in own:
             in_groups(own["lesions"].manifest.classes)  # refuses other classes before any step runs
         return cls({s: own.get(s) or _shipped(s, device) for s in STEPS if s in wanted})

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
-from scipy.spatial.distance import cdist
+from scipy.spatial import KDTree
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,19 @@ class Matches:
         )
 
     @property
+    def recall(self) -> float:
+        return self.matched / max(self.labelled, 1)
+
+    @property
     def f1(self) -> float:
         return 2 * self.matched / max(self.found + self.labelled, 1)
 
 
 def match_points(found: NDArray[np.number], labelled: NDArray[np.number], reach: float) -> Matches:
     """The largest one-to-one matching of points that lie within `reach` of each other."""
-    partners = maximum_bipartite_matching(csr_array(cdist(found, labelled) <= reach))
+    near = KDTree(found).sparse_distance_matrix(KDTree(labelled), reach, output_type="ndarray")
+    pairs = csr_array((np.ones(len(near)), (near["i"], near["j"])), (len(found), len(labelled)))
+    partners = maximum_bipartite_matching(pairs)
     return Matches(int((partners >= 0).sum()), len(found), len(labelled))
 
 

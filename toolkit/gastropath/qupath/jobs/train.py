@@ -59,8 +59,8 @@ def run(session: Session) -> None:
         progress=session.progress,
     )
     option = repr(f"model={out.as_posix()}").replace("$", r"\$")  # as a Groovy string
+    advice = result.caution or f"To use the new model, add {option} to the options of Analyse."
     session.say(
-        f"{result.sections[0].verdict} Device: {result.device}. Nothing was replaced. To use the "
-        f"new model, add {option} to the options of Analyse.",
+        f"{result.sections[0].verdict} Device: {result.device}. Nothing was replaced. {advice}",
         out / "report.html",
     )
