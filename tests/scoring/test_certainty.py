@@ -56,6 +56,8 @@ def test_a_biopsy_that_could_not_be_read_has_no_score_and_leaves_the_stage_provi
     result = result_of(biopsy("A1") + second + CORPUS)
     assert (result.biopsies[1].im_score, result.olgim.stage) == (None, "0")
     assert result.olgim.why_provisional == ["A biopsy without a score could change the stage (A2)."]
+    ignored = area(1900, -100, 1200, 1200, "Ignore*")
+    assert not result_of([*biopsy("A1"), *second, *CORPUS, ignored]).olgim.provisional
 
 
 def test_a_biopsy_with_too_little_mucosa_leaves_the_stage_firm():

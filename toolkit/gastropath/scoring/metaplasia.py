@@ -65,13 +65,19 @@ class Metaplasia:
     @cached_property
     def why_unread(self) -> str | None:
         """Why nobody knows what the glands are, however many there may be."""
-        if stale := _first(piece.why_stale for piece in self.pieces):
+        if not (pieces := self._not_ignored):
+            return None
+        if stale := _first(piece.why_stale for piece in pieces):
             return stale
-        if not any(map(_has_gland_findings, self.pieces)):
-            return not_analysed(self.pieces, "glands", "glands")
+        if not any(map(_has_gland_findings, pieces)):
+            return not_analysed(pieces, "glands", "glands")
         if not self.assessed:
-            return not_analysed(self.pieces, "metaplasia", "metaplasia")
-        return _first(piece.why_unfit for piece in self.pieces)
+            return not_analysed(pieces, "metaplasia", "metaplasia")
+        return _first(piece.why_unfit for piece in pieces)
+
+    @property
+    def _not_ignored(self) -> list[Piece]:
+        return [piece for piece in self.pieces if not piece.fragment.region.is_empty]
 
     @cached_property
     def why_unscored(self) -> str | None:
@@ -93,7 +99,7 @@ class Metaplasia:
     def lacks_a_section(self) -> bool:
         """Whether one of the pooled outlines was never analysed, while another was."""
         return any(piece.ran("glands") for piece in self.pieces) and not all(
-            _has_gland_findings(piece) or piece.fragment.region.is_empty for piece in self.pieces
+            map(_has_gland_findings, self._not_ignored)
         )
 
     @cached_property
