@@ -126,8 +126,10 @@ class Piece:
         unseen = self.fragment.region.difference(searched)
         if unseen.area <= _MOST_UNSEEN * self.fragment.region.area:
             return False
-        found = inside(unseen, anchors(gland.item for gland in self.glands if by_model(gland.item)))
-        return bool(found.sum() <= _MOST_UNSEEN**2 * len(found))
+        were_in = self.on.gland_anchors[inside(searched, self.on.gland_anchors)]
+        left_behind = not inside(self.on.outlines, were_in).all()
+        found = anchors(gland.item for gland in self.glands if by_model(gland.item))
+        return left_behind or not inside(unseen, found).any()
 
     def why_skipped(self, step: str) -> str | None:
         return self.fragment.annotation.metadata.get(SKIPPED + step)
