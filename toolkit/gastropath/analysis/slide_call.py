@@ -12,9 +12,7 @@ from gastropath.errors import GastropathError
 from gastropath.models.tiling import Scan
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import Fragment
-
-SLIDE_CALL = "Slide class: "
-"""Starts the name of a biopsy's measurement: the probability of that class for its slide."""
+from gastropath.scoring.record import SLIDE_CALL
 
 
 def slide_maps(scan: Scan, tissue: BaseGeometry) -> list[LesionMap]:
