@@ -94,6 +94,7 @@ def test_clearing_many_glands_starts_them_afresh_unless_others_were_drawn(count,
     ("finding", "change"),
     [
         (suspected(0, 500, 300, 300), {"classification": "Artefact"}),
+        (suspected(0, 500, 300, 300), {"classification": "Suspected: Dysplasia"}),
         (found(0, 500, 300, 300, "Artefact"), {"classification": "Lymphoid follicle"}),
         (found(0, 500, 300, 300, "Lymphoid follicle"), {"classification": "Artefact"}),
         (gland(0, 500), {"classification": "Goblet cell"}),

@@ -48,7 +48,7 @@ def merge(
     deleted = _deleted(fragments, recorded, old)
     taken = {item.id for item in kept}
     wanted = _not_deleted(found, np.concatenate([NO_MARKS, *deleted]))
-    new = [item for item in _beside(wanted, kept) if item.id not in taken]
+    new = [names.with_class_recorded(o) for o in _beside(wanted, kept) if o.id not in taken]
     marks = _marks([item for item in kept + new if names.by_model(item)])
     xy = marks[:, 1:3].astype(float)
     notes = {

@@ -35,6 +35,8 @@ DOUBT = "Doubt"
 PROBABILITY = "Probability"
 ISOLATED = "Isolated"
 """1 on a suspected area too small or too weak to change the suggested code."""
+MODEL_CLASS = "Model class: "
+"""Starts the name of a measurement on a suspected area: the class that the model gave it."""
 
 COLOURS: dict[str, Colour] = {
     BIOPSY: (90, 90, 90),
@@ -132,6 +134,12 @@ def with_call(gland: PathObject, metaplastic: bool, doubt: float) -> PathObject:
     return classed.measured({MODEL_CALL: float(metaplastic), DOUBT: round(doubt, 2)})
 
 
+def with_class_recorded(finding: PathObject) -> PathObject:
+    """So that a change from one suspicion to another can be told from the model's call."""
+    suspected = role_of(finding) is Role.SUSPECTED
+    return finding.measured({MODEL_CLASS + finding.classification: 1}) if suspected else finding
+
+
 def is_metaplastic(gland: PathObject) -> bool:
     lesion = lesion_named(gland.classification)
     return lesion.code == "IM" if lesion else has_class(gland, GLAND_IM)
@@ -152,6 +160,9 @@ def is_pathologists(item: PathObject) -> bool:
     if role is Role.GLAND:
         called = item.measurements[MODEL_CALL] == 1
         return is_metaplastic(item) != called or not has_class(item, GLAND)
+    recorded = (name for name in item.measurements if name.startswith(MODEL_CLASS))
+    if any(_spelt(name) != _spelt(MODEL_CLASS + item.classification) for name in recorded):
+        return True
     return role in (Role.REJECTED, Role.IGNORE, Role.LESION, Role.OTHER) or was_gland(item)
 
 
