@@ -52,6 +52,8 @@ def workbook(*worksheets, formats=()):
         PLAIN.replace("010", ",,\n\ncase,name,share\n010"),
         "Biopsies, by case; spring\n\n" + PLAIN,
         GERMAN.encode("cp1252"),
+        f"```csv\n{PLAIN}```\n".replace("\n", "\r\n"),
+        "|case|name|share|\n|:--|---|--:|\n|007|Müller|1.5|\n|010|Öz|1234.25|\n|011|Roe||\n",
         PLAIN.replace("1.5", "１．５") + "Total,,1235.75\n",
         "sep=;\n" + GERMAN.replace("1234", "1.234"),
         GERMAN.replace("1234", "1\u202f234").replace("\n", ";\n"),
@@ -67,7 +69,7 @@ def workbook(*worksheets, formats=()):
             formats=[("A3", "000"), ("C3", "0.0%")],
         ),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_files_as_people_save_them_give_one_result(read, content):
     sheet = read(content)
@@ -188,6 +190,11 @@ def test_formulas_are_written_as_text():
     assert lines == ["'=h", *(f"'{text}" for text in texts), "-1.5"]
     (row,) = openpyxl.load_workbook(io.BytesIO(to_xlsx(texts, []))).active
     assert [(cell.value, cell.data_type) for cell in row] == [(text, "s") for text in texts]
+
+
+def test_no_formula_appears_where_excel_splits_at_semicolons():
+    written = to_csv(["a", "b"], [["x", 'x;=1+1;"@A1\n-1;y']]).decode("utf-8-sig")
+    assert written == 'a,b\r\nx,"x;\'=1+1;\'""@A1\n\'-1;y"\r\n'
 
 
 _TEXT = st.text("=+-@'\",;0a é\n", min_size=1, max_size=8).map(str.strip).filter(bool)

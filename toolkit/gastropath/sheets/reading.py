@@ -2,6 +2,8 @@
 
 import csv
 import io
+import logging
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -20,6 +22,10 @@ _HEADER_WITHIN = 50
 _ENCODINGS = ["utf-8", "windows-1252"]
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "mean", "average")
 _SAVE_AGAIN = "Save it as an Excel workbook (.xlsx) or as CSV UTF-8."
+_MARKDOWN_LINE = re.compile(r"^(?:```\w*|[-: ]*\|[-:| ]*)\r?$", re.MULTILINE)
+"""A fence, or the rule below a table's header."""
+
+logging.getLogger("bs4").addHandler(logging.NullHandler())
 
 
 def read_sheet(path: Path | str, required: Sequence[Column]) -> Sheet:
@@ -62,11 +68,10 @@ def _from_workbook(name: str, content: bytes, required: Sequence[Column]) -> She
 
 
 def _from_text(name: str, content: bytes, required: Sequence[Column]) -> Sheet:
-    decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    sure = encoding.startswith("utf") or encoding in _ENCODINGS
-    if not sure or "\0" in text or "\ufffd" in text:
+    text = UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
+    if "\0" in text or "\ufffd" in text:
         raise GastropathError(f"{name} is not text in a known encoding. {_SAVE_AGAIN}")
+    text = _MARKDOWN_LINE.sub("", text)
     separator = max(_SEPARATORS, key=lambda s: _fit(_first_rows(text, s), required))
     if text.count(separator) > MOST_CELLS:
         raise too_large(name)

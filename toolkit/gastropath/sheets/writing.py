@@ -9,17 +9,18 @@ from itertools import chain
 
 Value = str | int | float | None
 
-_FORMULA = re.compile(r"[\s']*[=+\-@]")
+_CELL_START = r"(?:^|(?<=[;\r\n]))"
+"""Where Excel expects semicolons, it splits our cells there too, quoted or not."""
+_FORMULA = r"""(?=(?:['"]|[^\S\r\n])*[=+\-@])"""
+_UNGUARDED, _GUARD = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}'{_FORMULA}")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 
 
 def unguarded(text: str) -> str:
-    """A CSV cell without what kept it text: the apostrophe of `to_csv`, or `="007"`."""
-    if text[:1] not in "'=":
-        return text
-    if quoted := _TEXT_FORMULA.fullmatch(text):
+    """A CSV cell without what kept it text: the apostrophes of `to_csv`, or `="007"`."""
+    if text.startswith("=") and (quoted := _TEXT_FORMULA.fullmatch(text)):
         return quoted[1]
-    return text.removeprefix("'") if _FORMULA.match(text) else text
+    return _GUARD.sub("", text) if "'" in text else text
 
 
 def _known(value: Value) -> Value:
@@ -27,7 +28,7 @@ def _known(value: Value) -> Value:
 
 
 def _guarded(value: Value) -> Value:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else _known(value)
+    return _UNGUARDED.sub("'", value) if isinstance(value, str) else _known(value)
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[Value]]) -> bytes:

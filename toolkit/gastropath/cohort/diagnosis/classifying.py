@@ -77,6 +77,8 @@ def _unfinished(clause: list[Token]) -> bool:
 
 
 def _stance(kinds: list[str], index: int) -> Stance:
+    if kinds[index + 1 : index + 2] == ["question"]:
+        return "doubtful"
     if stance := _denial_after(kinds[index + 1 :]):
         return stance
     cues = [n for n in range(index) if kinds[n] in ("no_before", "history")]

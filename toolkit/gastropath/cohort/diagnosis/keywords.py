@@ -28,14 +28,16 @@ _WORD = re.compile(rf"{_CODE}|(?<!\w)[a-z]\.|(?:[^\W_]|\*)+|[,;.\n/&()?]")
 _SHORTHAND = {
     re.compile(r"\( ?[-−–] ?\)"): " negative,",
     re.compile(r"(?<!\w)[-−–]ve\b"): "negative",
+    re.compile(r"(?<![\w)?])\?+(?= ?\w)"): " r/o ",
     re.compile(r"(?<!ca)n['’]t\b"): " not",
 }
-_PUNCTUATION = {",": "comma", "(": "comma", ")": "comma", ";": "stop", ".": "stop", "\n": "line"}
+_PUNCTUATION = dict.fromkeys(",()", "comma") | dict.fromkeys(";.", "stop")
+_PUNCTUATION |= {"\n": "line", "?": "question"}
 
 
 class Token(NamedTuple):
     kind: str
-    """A `Class`, a `Role`, or comma, line or word."""
+    """A `Class`, a `Role`, or comma, line, question or word."""
     text: str
 
 
