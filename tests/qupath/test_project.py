@@ -4,7 +4,6 @@ import errno
 import itertools
 import json
 import os
-import pickle
 import shutil
 import subprocess
 import sys
@@ -25,7 +24,7 @@ from gastropath.qupath.changes import with_cell_calls
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.projects import Project
 from gastropath.qupath.worker import Worker
-from gastropath.workflow.cases import CaseJob, SlideFile, SlideJob, run_case, shared_facts
+from gastropath.workflow.cases import shared_facts
 
 INCOMPLETE_LEICA = """<?xml version="1.0"?>
 <scn xmlns="http://www.leica-microsystems.com/scn/2010/10/01">
@@ -233,22 +232,6 @@ def test_the_demo_makes_a_project_with_its_objects_and_the_scripts(qupath, tmp_p
         glands = by_role(opened.read(opened.entries[0]))[Role.GLAND]
     assert len(glands) == sum(b.glands + b.glands_left_out for b in results[tmp_path].biopsies)
     assert (tmp_path / "qupath-project/scripts/Gastropath/2_Analyse.groovy").is_file()
-
-
-def test_jobs_and_outcomes_can_be_pickled_and_a_bad_slide_fails_its_case(small_slide, tmp_path):
-    small_slide(tmp_path / "a.tif")
-    good, bad = (SlideJob(SlideFile(tmp_path / name), site="body") for name in ("a.tif", "b.tif"))
-    jobs = [
-        CaseJob("1", [good], tmp_path / "1", only="glands"),
-        CaseJob("2", [good, bad], tmp_path / "2"),
-    ]
-    done, failed = pickle.loads(
-        pickle.dumps([run_case(job) for job in pickle.loads(pickle.dumps(jobs))])
-    )
-    assert done.result.biopsies[0].site == "corpus"
-    assert failed.result is None
-    assert "b.tif" in failed.error
-    assert not failed.out.exists()
 
 
 def test_slides_that_disagree_on_the_age_are_refused():

@@ -97,9 +97,10 @@ def test_a_label_or_macro_picture_is_never_the_slide(opened, content):
         (leica(objective=""), "makes OpenSlide crash"),
         (tiff((SCAN[..., 0], TILED)), "no colour"),
         (tiff((SCAN.astype(np.uint16) * 16, {})), "12-bit"),
+        (tiff((SCAN.astype(np.uint16) * 16, TILED)), "12-bit"),
         (tiff((SCAN, {"extratags": [(274, "H", 1, 3, True)]})), "turned"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_would_be_misread_is_refused(opened, content, cause):
     with pytest.raises(GastropathError, match=cause):

@@ -60,6 +60,7 @@ def test_the_published_schema_is_current():
         (["analyze", SLIDE, "--annotations", "broken.geojson"], "not valid JSON"),
         (["analyze", "cut.tif"], "incomplete"),
         (["analyze", "absent.svs"], "no slide file"),
+        (["report", SLIDE], "Give the GeoJSON file"),
     ],
 )
 def test_bad_input_gives_one_line_and_writes_nothing(folder, arguments, cause):

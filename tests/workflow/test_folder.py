@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock, Timeout
+from PIL import Image
 
 import gastropath
 from builders import area, biopsy
@@ -92,13 +93,14 @@ def test_a_report_in_place_keeps_other_runs_from_its_objects(tmp_path):
 
 
 def test_an_input_in_the_output_folder_is_never_changed(tmp_path):
+    Image.new("RGB", (8, 8), "pink").save(slide := tmp_path / "slide.png")
     source = tmp_path / "objects.geojson"
     source.write_bytes(content := to_geojson(biopsy("A1", 40)))
     assert gastropath.report(source, tmp_path, mpp=1).biopsies[0].im_score == 2
     with pytest.raises(GastropathError, match="replace the input"):
         gastropath.report(source, tmp_path, mpp=1, sign="Reviewer")
     with pytest.raises(GastropathError, match="replace the input"):
-        gastropath.analyze("slide.svs", tmp_path, annotations=source)
+        gastropath.analyze(slide, tmp_path, annotations=source, mpp=1)
     assert source.read_bytes() == content
 
 

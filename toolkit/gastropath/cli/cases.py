@@ -24,7 +24,7 @@ def analyze(
     slide: Annotated[Path, Argument(help="A scanned slide, or a PNG, JPEG or TIFF with --mpp.")],
     out: options.Out,
     annotations: Annotated[
-        Path | None, Option(metavar="FILE", help="Biopsy outlines. Without them, tissue is found.")
+        Path | None, Option(metavar="FILE", help="Biopsy outlines; else all tissue is outlined.")
     ] = None,
     mpp: options.Mpp = None,
     case: options.CaseName = None,
@@ -64,7 +64,7 @@ def report(
     out: options.Out,
     slide: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="The slide, for pictures; one for each file."),
+        Option(metavar="FILE", help="The slide, for pictures; repeat it for each file."),
     ] = None,
     mpp: options.Mpp = None,
     case: options.CaseName = None,

@@ -44,7 +44,7 @@ def survival(
         Option(metavar="COL=FIGURE", help="Which figure of a case a column holds, for fit.json."),
     ] = None,
 ) -> None:
-    """Kaplan-Meier curves, log-rank tests, a cut-off search and Cox regression."""
+    """Kaplan-Meier curves, log-rank tests and Cox regression."""
     result = gastropath.survival(
         table,
         out,
@@ -79,7 +79,7 @@ def agreement(
     ] = None,
     keywords: options.Keywords = None,
 ) -> None:
-    """Kappas, sensitivity and correlations between readers and the model."""
+    """Measure agreement between readers, and with the model."""
     result = gastropath.agreement(
         sheets, out, model=model or (), reference=reference, keywords=keywords
     )

@@ -84,7 +84,7 @@ def audit(
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """The second reading: list the signed diagnoses that the model disagrees with."""
+    """List the signed diagnoses that the model disagrees with."""
     with progress_bars() as progress:
         result = gastropath.audit(
             cases,

@@ -61,7 +61,7 @@ def train(
     complete: Complete = False,
     device: options.Device = "cpu",
 ) -> None:
-    """Adapt a model to your corrections, or train a classifier of your own."""
+    """Adapt a model to your corrections, or train a new one."""
     merged: dict[str, list[str]] = {}
     for name, _, labels in (text.partition("=") for text in classes or ()):
         merged.setdefault(name, []).extend((labels or name).split(","))
@@ -100,7 +100,7 @@ def evaluate(
     complete: Complete = False,
     device: options.Device = "cpu",
 ) -> None:
-    """Test a model on labels that it was not trained on, or compare two."""
+    """Test a model on unseen labels, or compare two."""
     if reference and (len(sources) > 1 or against or hold_out or device != "cpu"):
         raise GastropathError("--reference takes one data folder, and only --task or --model.")
     if reference:

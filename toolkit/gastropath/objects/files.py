@@ -15,7 +15,7 @@ import shapely
 
 from gastropath.errors import GastropathError
 from gastropath.objects.asap import from_asap
-from gastropath.objects.geojson import from_geojson
+from gastropath.objects.geojson import GIVE_OBJECTS, from_geojson
 from gastropath.objects.geometry import for_qupath
 from gastropath.objects.model import PathObject
 from gastropath.objects.vocabulary import CELL_ROLES, role_of
@@ -25,7 +25,6 @@ _MOST_MEGABYTES = 1000
 _MOST_MILLION_VERTICES = 20
 """A resection of 100,000 glands and 3 million cells has about 7."""
 _NOT_PUNCTUATION = bytes(range(256)).translate(None, b"[{<,")
-_EXPORT_AGAIN = "Export the objects from QuPath again, as GeoJSON."
 _UNPACKING_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, ValueError)
 
 
@@ -40,12 +39,12 @@ def read_objects(path: Path | str) -> list[PathObject]:
     try:
         document = json.loads(_content(path))
         objects = (from_w3c if is_w3c(document) else from_geojson)(document, path.name)
+    except UnicodeDecodeError as error:
+        raise GastropathError(f"{path.name} is not UTF-8 text. {GIVE_OBJECTS}") from error
     except ValueError as error:
-        raise GastropathError(
-            f"{path.name} is not valid JSON ({error}). {_EXPORT_AGAIN}"
-        ) from error
+        raise GastropathError(f"{path.name} is not valid JSON ({error}). {GIVE_OBJECTS}") from error
     except RecursionError as error:
-        raise GastropathError(f"{path.name} is nested too deeply. {_EXPORT_AGAIN}") from error
+        raise GastropathError(f"{path.name} is nested too deeply. {GIVE_OBJECTS}") from error
     return usable(objects, path.name)
 
 
@@ -64,7 +63,7 @@ def _content(path: Path) -> bytearray:
                     raise _too_large(path, f"{_MOST_MILLION_VERTICES} million vertices")
     except _UNPACKING_ERRORS as error:
         reason = getattr(error, "strerror", None) or error
-        raise GastropathError(f"{path} cannot be read: {reason}.") from error
+        raise GastropathError(f"{path} cannot be read: {reason}. {GIVE_OBJECTS}") from error
     return content
 
 

@@ -21,6 +21,7 @@ from gastropath.objects.vocabulary import colour_of
 Json = dict[str, Any]
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, ShapelyError)
 """What reading raises where a value is of the wrong kind."""
+GIVE_OBJECTS = "Give the GeoJSON file that QuPath exports, or a case's objects.geojson."
 
 _KINDS = {kind.casefold(): kind for kind in get_args(Kind)} | {
     f"path{kind}object": kind for kind in ("detection", "cell", "tile")
@@ -32,10 +33,10 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 def from_geojson(document: Any, name: str) -> list[PathObject]:
     """The objects of a parsed file called `name`. Shapes that cross themselves are repaired."""
-    if isinstance(document, dict):
+    if isinstance(document, dict) and document.keys() & {"type", "features", "geometry"}:
         document = document.get("features", [document])
     if not isinstance(document, list):
-        raise GastropathError(f"{name} is not GeoJSON. Export the objects from QuPath again.")
+        raise GastropathError(f"{name} is not GeoJSON. {GIVE_OBJECTS}")
     objects: list[PathObject] = []
     for number, feature in enumerate(document, 1):
         try:

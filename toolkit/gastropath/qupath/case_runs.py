@@ -22,10 +22,20 @@ from gastropath.qupath.worker import Worker
 from gastropath.scoring.assess import assess
 from gastropath.scoring.result import Result
 from gastropath.slides import Slide
-from gastropath.workflow.cases import CaseJob, CaseOutcome, SlideJob, analysed
+from gastropath.workflow.cases import CaseJob, SlideJob, analysed
 from gastropath.workflow.issuing import issue
 
 _STAGE = "Analysing cases"
+
+
+@dataclass(frozen=True)
+class CaseOutcome:
+    """Without a `result`, nothing was written to `out`, and `error` says why."""
+
+    name: str
+    out: Path
+    result: Result | None = None
+    error: str | None = None
 
 
 def run_cases(
@@ -60,8 +70,8 @@ class _Run:
         )
         try:
             before = [self._read(entry) for entry in self.case]
-            job = replace(job, name=outcome.name, out=outcome.out, facts=facts_of(self.case))
-            job = replace(job, slides=list(map(self._slide, self.case, before)))
+            slides = list(map(self._slide, self.case, before))
+            job = replace(job, out=outcome.out, facts=facts_of(self.case), slides=slides)
             with ThreadPoolExecutor(1) as meanwhile:
                 if self.write and first:
                     meanwhile.submit(self._warm_up)

@@ -71,9 +71,7 @@ def _make_project(project: Path, folders: dict[str, Path]) -> None:
         )
         for name, folder in folders.items()
     ]
-    unfinished = project.with_name(
-        f"{project.name}-{uuid.uuid4()}"
-    )  # a killed run leaves no project
+    unfinished = project.with_name(f"{project.name}-{uuid.uuid4()}")  # in case of a kill
     try:
         create_project(unfinished, slides)
         copy_scripts(unfinished / "scripts")

@@ -1,6 +1,5 @@
 """Reading a QuPath image's pixels ourselves, where we can be sure to see what QuPath sees."""
 
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,7 +12,9 @@ import numpy as np
 import openslide
 
 from gastropath.errors import GastropathError
+from gastropath.pixel_size import square_mpp
 from gastropath.slides import Pixels, Slide, open_slide
+from gastropath.slides.opening import UnsupportedError
 from gastropath.slides.slide import Level
 
 Json = Mapping[str, Any]
@@ -56,12 +57,7 @@ class QuPathImage:
         if any(side.get("unit") != "µm" for side in sides):
             return None
         across, down = (float(side["value"]) for side in sides)
-        if not math.isclose(across, down, rel_tol=0.05):
-            raise GastropathError(
-                f"{self.name} has pixels of {across:g} by {down:g} µm, which are not square. "
-                "Correct the pixel size in QuPath's Image tab."
-            )
-        return (across + down) / 2
+        return square_mpp(across, down, self.name)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -133,7 +129,8 @@ class QuPathImage:
         try:
             return open_slide(self.file, mpp)
         except GastropathError as error:
-            if mpp is None or openslide.OpenSlide.detect_format(self.file):
+            unsupported = isinstance(error, UnsupportedError)
+            if mpp is None or (openslide.OpenSlide.detect_format(self.file) and not unsupported):
                 raise
             raise UnmatchedImageError(self.name, str(error).rstrip(".")) from error
 

@@ -10,7 +10,7 @@ from gastropath.qupath.application import Application
 if TYPE_CHECKING:
     from gastropath.models.runtime import Device
     from gastropath.printing.render import Paper
-    from gastropath.workflow.cases import CaseOutcome
+    from gastropath.qupath.case_runs import CaseOutcome
 
 
 def project(
@@ -34,14 +34,6 @@ def project(
         from gastropath.workflow.cases import CaseJob
         from gastropath.workflow.fits import read_fit
 
-        job = CaseJob(
-            "",
-            (),
-            Path(out),
-            only=only,
-            models=models,
-            device=device,
-            fit=read_fit(fit),
-            paper=paper,
-        )
+        fitted = read_fit(fit)
+        job = CaseJob(Path(out), only=only, models=models, device=device, fit=fitted, paper=paper)
         return run_cases(project, qupath, job, write, progress)

@@ -26,27 +26,38 @@ _DARKEST_GLASS = 64
 _LONGEST_SIDE_MM = 250
 
 
+class UnsupportedError(GastropathError):
+    """The file may be whole, and another reader may open it."""
+
+
 def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
     """Open all that OpenSlide reads, or a PNG, JPEG or TIFF picture.
 
     `mpp` overrides the file's pixel size, and is needed where the file states none.
     """
     path = Path(path)
+    if path.is_dir():
+        raise GastropathError(
+            f"{path} is a folder. Give one slide's file, or use `gastropath batch` for many."
+        )
     if not path.is_file():
-        raise GastropathError(f"There is no slide file at {path}.")
+        raise GastropathError(f"There is no slide file at {path}. Check the path.")
     if vendor := openslide.OpenSlide.detect_format(path):
         return _open_scan(path, vendor, mpp)
     if path.suffix.lower() not in _PICTURE_SUFFIXES:
         raise _unreadable(path)
     if path.suffix.lower().startswith(".tif"):
         checked_pages(path)
-    pixels = read_picture(path)
+    _refuse_black(pixels := read_picture(path), path)
+    return picture_slide(pixels, checked_mpp(mpp, path.name), path.name)
+
+
+def _refuse_black(pixels: Pixels, path: Path) -> None:
     if pixels.max() < _DARKEST_GLASS:
         raise GastropathError(
             f"{path.name} is nearly black, as 12-bit pictures are when stored in 16 bits. "
             "Save it as 8-bit RGB."
         )
-    return picture_slide(pixels, checked_mpp(mpp, path.name), path.name)
 
 
 def picture_slide(pixels: Pixels, mpp: float, name: str = "picture") -> Slide:
@@ -100,8 +111,15 @@ def _open_scan(path: Path, vendor: str, mpp: float | None) -> Slide:
                 zip(scan.level_downsamples, scan.level_dimensions, strict=True)
             )
         ]
+        if pages and pages[0].bitspersample > 8:
+            _refuse_black(_middle(levels[-1]), path)
         used = tiff_levels(path, vendor, levels, pages, resources) if pages else levels
         return Slide(path.name, width, height, mpp, used, (x, y), resources.pop_all())
+
+
+def _middle(level: OpenSlideLevel) -> Pixels:
+    left, top = (max(side // 2 - 512, 0) for side in level.size)
+    return level.read(left, top, level.size[0] - 2 * left, level.size[1] - 2 * top, 1)
 
 
 def _opened(path: Path, vendor: str) -> openslide.OpenSlide:
@@ -114,7 +132,7 @@ def _opened(path: Path, vendor: str) -> openslide.OpenSlide:
         return openslide.OpenSlide(path)
     except openslide.OpenSlideError as error:
         if "unsupported" in str(error).lower():
-            raise GastropathError(
+            raise UnsupportedError(
                 f"OpenSlide cannot read {path.name} ({error}). Export it as a pyramidal TIFF with "
                 "JPEG tiles."
             ) from error

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from gastropath.analysis.pipeline import Plan, find_objects
 from gastropath.models.runtime import Device
-from gastropath.objects.files import placed
 from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
 from gastropath.scoring.case import Case, CaseSlide
@@ -14,7 +13,7 @@ from gastropath.scoring.result import Result
 from gastropath.slides import open_slide
 from gastropath.workflow.fits import read_fit
 from gastropath.workflow.folder import check_out
-from gastropath.workflow.issuing import issue, read_whole, refuse_to_replace
+from gastropath.workflow.issuing import issue, read_drawn
 
 
 def analyze(
@@ -39,12 +38,8 @@ def analyze(
     given, plan = CaseFacts.checked(**facts), Plan.of(only, models, device)
     fitted = read_fit(fit)
     check_out(Path(out))
-    objects = []
-    if annotations is not None:
-        refuse_to_replace(Path(annotations), Path(out))
-        objects = read_whole(Path(annotations))
     with open_slide(slide, mpp) as opened:
-        objects = placed(objects, annotations or "", opened.origin)
+        objects = [] if annotations is None else read_drawn(Path(annotations), opened, Path(out))
         objects = find_objects(opened, objects, plan, progress=progress)
         case = Case.of([CaseSlide(opened.name, opened.mpp, objects)], given, fitted)
         return issue(case, [opened], Path(out), paper, progress, only_copy=True).result

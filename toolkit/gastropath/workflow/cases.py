@@ -1,24 +1,21 @@
-"""One case of several slides, from pixels to its folder. Jobs and outcomes can be pickled."""
+"""One case of several slides, from pixels to objects. Jobs can be pickled."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from gastropath.errors import GastropathError, in_words
+from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.biopsies import SLIDE_SITE
-from gastropath.objects.files import placed
 from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
 from gastropath.scoring.case import Case, CaseSlide
 from gastropath.scoring.facts import CaseFacts
 from gastropath.scoring.fitted import Fit
-from gastropath.scoring.result import Result
 from gastropath.slides import Slide, open_slide
-from gastropath.workflow.issuing import issue, read_whole, refuse_to_replace, safe_name
+from gastropath.workflow.issuing import read_drawn, safe_name
 
 if TYPE_CHECKING:
     from gastropath.models.runtime import Device
@@ -49,8 +46,6 @@ class SlideJob:
 
 @dataclass(frozen=True)
 class CaseJob:
-    name: str
-    slides: Sequence[SlideJob]
     out: Path
     """The case's own folder."""
     facts: CaseFacts = field(default_factory=CaseFacts)
@@ -58,32 +53,8 @@ class CaseJob:
     models: Sequence[Path | str] = ()
     fit: Fit | None = None
     paper: Paper = "A4"
-    return_objects: bool = False
     device: "Device" = "cpu"
-
-
-@dataclass(frozen=True)
-class CaseOutcome:
-    """Without a `result`, nothing was written to `out`, and `error` says why."""
-
-    name: str
-    out: Path
-    result: Result | None = None
-    error: str | None = None
-    objects: Sequence[list[PathObject]] = ()
-    """Of each slide, if the job asked for them."""
-
-
-def run_case(job: CaseJob, progress: Progress = quiet) -> CaseOutcome:
-    """A failure is returned and not raised. One bad slide fails its case: no report omits one."""
-    try:
-        with ExitStack() as stack:
-            opened = [stack.enter_context(slide.source.open()) for slide in job.slides]
-            issued = issue(analysed(job, opened, progress), opened, job.out, job.paper, progress)
-    except Exception as error:
-        return CaseOutcome(job.name, job.out, error=in_words(error))
-    objects = [slide.objects for slide in issued.slides if job.return_objects]
-    return CaseOutcome(job.name, job.out, issued.result, objects=objects)
+    slides: Sequence[SlideJob] = ()
 
 
 def analysed(job: CaseJob, opened: Sequence[Slide], progress: Progress = quiet) -> Case:
@@ -100,10 +71,8 @@ def analysed(job: CaseJob, opened: Sequence[Slide], progress: Progress = quiet) 
 
 
 def _drawn(slide: SlideJob, opened: Slide, out: Path) -> list[PathObject]:
-    if not isinstance(slide.annotations, Path):
-        return list(slide.annotations)
-    refuse_to_replace(slide.annotations, out)
-    return placed(read_whole(slide.annotations), slide.annotations, opened.origin)
+    given = slide.annotations
+    return read_drawn(given, opened, out) if isinstance(given, Path) else list(given)
 
 
 def case_slide(opened: Slide, objects: list[PathObject], site: str | None) -> CaseSlide:

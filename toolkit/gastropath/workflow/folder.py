@@ -102,6 +102,8 @@ def settle(folder: Path) -> None:
 
 def check_out(folder: Path, command: str | None = None) -> None:
     """Refuse a folder with results of another `command`. Those of a case name none."""
+    if os.path.isfile(folder):  # noqa: PTH113
+        raise GastropathError(f"{folder} is a file. Give a folder as --out.")
     settle(folder)
     if os.path.exists(result := folder / RESULT_FILE) and _command_of(result) != command:  # noqa: PTH110
         raise GastropathError(

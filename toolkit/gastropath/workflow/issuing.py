@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
-from gastropath.objects.files import read_objects
+from gastropath.objects.files import placed, read_objects
 from gastropath.objects.geojson import to_geojson
 from gastropath.printing.render import Paper, to_html, to_pdf
 from gastropath.progress import Progress, quiet
@@ -61,6 +61,12 @@ def read_whole(file: Path) -> list[PathObject]:
     """The objects of a file that may be in a case's folder, whose writing was cut off."""
     settle(file.parent)
     return read_objects(file)
+
+
+def read_drawn(file: Path, slide: Slide, out: Path) -> list[PathObject]:
+    """The annotations for an analysis of `slide` into `out`."""
+    refuse_to_replace(file, out)
+    return placed(read_whole(file), file, slide.origin)
 
 
 def issue(

@@ -21,7 +21,7 @@ from gastropath.scoring.sign_off import sign_off
 from gastropath.slides import Slide, open_slide
 from gastropath.workflow.fits import read_fit
 from gastropath.workflow.folder import check_out, held
-from gastropath.workflow.issuing import is_objects_of, issue, read_whole, refuse_to_replace
+from gastropath.workflow.issuing import is_objects_of, issue, read_whole
 
 Paths = Path | str | Sequence[Path | str]
 
@@ -48,6 +48,11 @@ def report(
         raise GastropathError("Give one slide for each objects file, in the same order, or none.")
     check_out(out := Path(out))
     in_place = any(is_objects_of(file, out) and file.exists() for file in files)
+    if in_place and sign is not None:
+        raise GastropathError(
+            "A sign-off is stored in the objects, which would replace the input. "
+            "Choose another --out for the signed case."
+        )
     with ExitStack() as stack:
         if in_place:  # or another run could replace the objects under this report
             stack.enter_context(held(out))
@@ -57,8 +62,6 @@ def report(
         ]
         case = Case.of([case_slide for case_slide, _ in read], given, read_fit(fit))
         if sign is not None:
-            for file in files:
-                refuse_to_replace(file, out)
             case = sign_off(case, sign)
         pictured = [opened for _, opened in read]
         return issue(case, pictured, out, paper, progress, files, only_copy=True).result

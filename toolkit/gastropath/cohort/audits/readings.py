@@ -49,7 +49,7 @@ class Reader:
         own = {organ_of(organ): _lesion_model(folder) for organ, folder in models.items()}
         self._out, self._batch, self._tasks = out, batch, {}
         for organ in {STOMACH, COLORECTUM, *own}:
-            job = CaseJob("", (), out, only="lesions", models=[own[organ]] if organ in own else [])
+            job = CaseJob(out, only="lesions", models=[own[organ]] if organ in own else [])
             self._tasks[organ] = Task(screen, (), job, software_of(Plan.of(job.only, job.models)))
         chosen = Plan.of("lesions", [own[STOMACH]]) if STOMACH in own else None
         self._required_model = chosen.models["lesions"].version if chosen else ""

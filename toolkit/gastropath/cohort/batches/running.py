@@ -69,7 +69,7 @@ def batch(
     mpp = None if mpp is None else checked_mpp(mpp, source.name)
     rules = CaseFacts.checked(share_by=share_by, averaging=averaging)
     folders = [Path(model).absolute() for model in models]
-    job = CaseJob("", (), out, rules, only, folders, read_fit(fit), paper)
+    job = CaseJob(out, rules, only, folders, read_fit(fit), paper)
     task = Task(analyse, (), job, software_of(Plan.of(only, folders)))
     specimens, unused, left_out = _listed(source, mpp, out)
     spare_inputs(out, [INDEX, *tables([], [])], [source])
@@ -139,7 +139,7 @@ class _Run:
             self.state, self.error = "failed", str(error)
             return None
         self.state = self._state(redo_edited)
-        own = replace(shared, slides=slides, job=replace(job, name=facts.case, facts=facts))
+        own = replace(shared, slides=slides, job=replace(job, facts=facts))
         return own if self.state == "analysed" else None
 
     def _state(self, redo_edited: bool) -> State:
