@@ -4,8 +4,8 @@ import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import get_args
 
-from gastropath.analysis.pipeline import STEPS
 from gastropath.cohort.pages import publish_result, render_page
 from gastropath.errors import GastropathError
 from gastropath.models.manifest import SHIPPED, Task
@@ -61,6 +61,8 @@ def evaluate(
     check_out(Path(out), "evaluate")
     if model and not task:
         manifest = Model(Path(model)).manifest
+        if manifest.task == "fitness":
+            raise GastropathError(f"{model} is tested on public data only. Add --reference.")
         task = "slides" if manifest.slide_classifier else manifest.task
     if not task:
         raise GastropathError("Say what to test: a shipped model with --task, or --model.")
@@ -117,7 +119,7 @@ def evaluate_reference(
     model: Path | str | None = None,
 ) -> Evaluation:
     """The model cards' figures, on the public test data: of `model`, or of the shipped ones."""
-    steps = [step_of(task)] if task else STEPS
+    steps = [step_of(task)] if task else get_args(Task)
     models = [Model(Path(model))] if model else [Model(SHIPPED / step) for step in steps]
     with tempfile.TemporaryDirectory() as scratch:  # `measure` writes into the manifest
         copies = (shutil.copytree(m.folder, Path(scratch, m.manifest.task)) for m in models)

@@ -83,8 +83,8 @@ class Scale:
         patients = dict(zip(self.classes, labelled, strict=True))
         patients |= {"Mean F1": labelled[labelled > 0].min()}
         return {
-            name: _estimate(value, *limits[:, n], patients.get(name.rsplit(": ", 1)[0], count))
-            for n, (name, value) in enumerate(values.items())
+            name: _estimate(value, low, high, patients.get(name.rsplit(": ", 1)[0], count))
+            for (name, value), (low, high) in zip(values.items(), limits.T, strict=True)
         }
 
     def p_value(self, first: Floats, second: Floats) -> float | None:
