@@ -16,6 +16,7 @@ from gastropath.slides import Window
 
 _SMALLEST_CORE_UM2 = 60
 _WIDEST_RIM_UM = 15
+_BAND_ROWS = 512
 _TRACING_ZOOM = 3
 _LOBE_MPP = 2.5
 _WIDEST_NECK_UM = 42
@@ -50,7 +51,8 @@ def _glands(
     large = stats[:, cv2.CC_STAT_AREA] * mpp**2 >= _SMALLEST_CORE_UM2
     large[0] = False
     rim = int(_WIDEST_RIM_UM / mpp)
-    labels = _grown(np.where(large[cores], cores, 0), covered, rim)
+    cores *= large[cores]
+    labels = _grown(cores, covered, rim)
     whole = Window(0, 0, window.width, window.height, window.downsample)
     for label in np.flatnonzero(large):
         x, y, width, height = stats[label, :4].tolist()
@@ -80,6 +82,19 @@ def lobes(gland: BaseGeometry, mpp: float) -> list[BaseGeometry]:
 
 
 def _grown(cores: NDArray[np.int32], allowed: NDArray[np.bool_], steps: int) -> NDArray[np.float32]:
+    """In bands, which keeps a resection's memory low."""
+    labels = np.empty(cores.shape, np.float32)
+    for top in range(0, len(cores), _BAND_ROWS):
+        above = min(top, steps)
+        rows = slice(top - above, top + _BAND_ROWS + steps)
+        band = _grown_band(cores[rows], allowed[rows], steps)
+        labels[top : top + _BAND_ROWS] = band[above : above + _BAND_ROWS]
+    return labels
+
+
+def _grown_band(
+    cores: NDArray[np.int32], allowed: NDArray[np.bool_], steps: int
+) -> NDArray[np.float32]:
     labels = cores.astype(np.float32)  # OpenCV dilates no 32-bit integers
     free = (allowed & (cores == 0)).astype(np.uint8)
     for step in range(steps):

@@ -14,7 +14,7 @@ ONNX_FILE = "model.int8.onnx"
 FLOAT_ONNX_FILE = "model.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 
-Task = Literal["glands", "metaplasia", "til", "lesions"]
+Task = Literal["glands", "metaplasia", "til", "lesions", "fitness"]
 
 
 class DataSource(BaseModel):
@@ -97,7 +97,9 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         return Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
     except OSError as error:
-        raise GastropathError(f"{folder} is not a model folder: {error.strerror}.") from error
+        raise GastropathError(
+            f"{folder} is not a model folder: {MANIFEST_FILE}: {error.strerror}."
+        ) from error
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))

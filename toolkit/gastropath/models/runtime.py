@@ -19,6 +19,14 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read once, as the library loa
 
 import onnxruntime
 
+# All networks share one working memory, since fresh pages take a tenth of a small slide's time.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({}),
+)
+
 Predict = Callable[[Pixels], NDArray[np.float32]]
 """Gives probabilities as classes, rows and columns. It uses one core, and is safe in threads."""
 Device = Literal["cpu", "cuda", "mps"]
@@ -50,7 +58,7 @@ class Model:
         return f"{self.manifest.version} ({checksum}){where}"
 
     def load(self) -> Predict:
-        """The network as a function. Its working memory is freed once the function is dropped."""
+        """The network as a function."""
         predict, tiles = self._network(), self.manifest.classifier
         return partial(slide_over, predict, tiles.field, self.manifest.stride) if tiles else predict
 
@@ -63,5 +71,6 @@ class Model:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # tiles vary in size
+        options.add_session_config_entry("session.use_env_allocators", "1")
         session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
         return lambda pixels: session.run(None, {"rgb": pixels[None]})[0][0]

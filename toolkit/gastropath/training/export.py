@@ -6,15 +6,14 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
-from onnx import TensorProto, helper, numpy_helper
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from gastropath.models import runtime  # noqa: F401  (turns ONNX Runtime's telemetry off)
 from gastropath.models.manifest import WEIGHTS_FILE
+from gastropath.training.byte_input import SCALED, take_bytes
 from gastropath.training.fields import Sampler
 from gastropath.training.loop import Recipe
 
@@ -46,7 +45,7 @@ class _Calibration:
 
     def get_next(self) -> dict[str, object] | None:
         batch = next(self.batches, None)
-        return None if batch is None else {"scaled": batch.contiguous().numpy()}
+        return None if batch is None else {SCALED: batch.contiguous().numpy()}
 
 
 def export(recipe: Recipe, network: nn.Module, sampler: Sampler, folder: Path) -> None:
@@ -63,7 +62,8 @@ def export(recipe: Recipe, network: nn.Module, sampler: Sampler, folder: Path) -
         field = torch.zeros(1, tiles.field, tiles.field, 3, dtype=torch.uint8)
         _trace(_FromBytes(whole).eval(), field, folder / file, "rgb", {})
     else:
-        onnx.save(_taking_bytes(_quantise(whole, batches)), folder / file)
+        take_bytes(quantised := _quantise(whole, batches))
+        onnx.save(quantised, folder / file)
     checksums = {
         name: hashlib.sha256((folder / name).read_bytes()).hexdigest()
         for name in (file, WEIGHTS_FILE)
@@ -90,7 +90,7 @@ def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
     with tempfile.TemporaryDirectory() as folder:
         plain, prepared, int8 = (Path(folder, f"{name}.onnx") for name in ("a", "b", "c"))
         free = {0: "batch", 2: "rows", 3: "columns"}
-        _trace(network, torch.zeros(1, 3, 64, 64), plain, "scaled", free)
+        _trace(network, torch.zeros(1, 3, 64, 64), plain, SCALED, free)
         quantization.quant_pre_process(plain, prepared, skip_symbolic_shape=True)
         quantization.quantize_static(
             prepared,
@@ -104,19 +104,3 @@ def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
             extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.2},
         )
         return onnx.load(int8)
-
-
-def _taking_bytes(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Feed a slide's 8-bit pixels straight to the first convolution, with no detour by floats."""
-    graph = model.graph
-    (quantiser,) = (node for node in graph.node if "scaled" in node.input)
-    exact = dict(zip(quantiser.input[1:], (np.float32(1 / 255), np.uint8(0)), strict=True))
-    for constant in graph.initializer:
-        if constant.name in exact:
-            constant.CopyFrom(
-                numpy_helper.from_array(np.array(exact[constant.name]), constant.name)
-            )
-    quantiser.CopyFrom(helper.make_node("Transpose", ["rgb"], quantiser.output, perm=[0, 3, 1, 2]))
-    shape: list[str | int] = ["batch", "rows", "columns", 3]
-    graph.input[0].CopyFrom(helper.make_tensor_value_info("rgb", TensorProto.UINT8, shape))
-    return model
