@@ -5,7 +5,6 @@ python benchmarks/own_model.py DATA OUT [TASK ...]
 Each task has corrected slides, and held-out ones of other patients.
 """
 
-import csv
 import os
 import subprocess
 import sys
@@ -21,10 +20,9 @@ from timing import GASTROPATH
 
 from gastropath.objects import PathObject
 from gastropath.objects.geojson import to_geojson
-from gastropath.objects.geometry import for_qupath
 from gastropath.objects.model import inside, multipoint
 from gastropath.sheets import to_csv
-from gastropath.slides import Pixels, Window
+from gastropath.slides import Pixels
 from gastropath.slides.opening import read_picture
 from gastropath.training import atlas, augment, public_sets
 
@@ -42,19 +40,19 @@ def drawn(shape: BaseGeometry, name: str) -> PathObject:
 
 
 def glands(data: Path, held: bool) -> Iterator[Picture]:
-    """Every gland is outlined in two GlaS pictures of each patient."""
-    with (data / "glas" / "grades.csv").open(encoding="utf-8") as file:
-        patients = {row["image"]: row["patient"] for row in csv.DictReader(file)}
+    """Every gland is outlined in three model-labelled fields of each atlas slide."""
     done = []
-    for path, labels in public_sets.glas(data, "val" if held else "train"):
-        done.append(patient := patients[path.stem])
-        if held or done.count(patient) <= 2:
-            window = Window(0, 0, labels.shape[1], labels.shape[0], 1)
-            masks = ((labels == n).astype(np.uint8) for n in np.unique(labels) if n)
-            shapes = (for_qupath(shapely.MultiPolygon(window.outlines(mask))) for mask in masks)
-            objects = [drawn(shape, "Gland") for shape in shapes if shape.area]
-            objects.append(drawn(shapely.box(0, 0, window.width, window.height), "Checked"))
-            yield patient, read_picture(path), public_sets.GLAS_MPP, objects
+    for field in atlas.labelled("glands"):
+        done.append(patient := field.slide.split("/")[0])
+        tested = field.slide in atlas.TEST_SLIDES
+        if tested if held else not tested and done.count(patient) <= 3:
+            pixels, window = field.read(data, 1, context=64)
+            checked = field.area.difference(field.region("ignore"))
+            *shapes, checked = shapely.transform(
+                [*field.polygons("glands"), checked], window.from_slide
+            )
+            objects = [drawn(shape, "Gland") for shape in shapes]
+            yield patient, pixels, 1, [*objects, drawn(checked, "Checked")]
 
 
 def metaplasia(data: Path, held: bool) -> Iterator[Picture]:

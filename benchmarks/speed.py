@@ -7,26 +7,15 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from stages import stage_lines
 from timing import GASTROPATH, cost_of
 
-import gastropath
-
-
-def stage_seconds(slide: Path, annotations: Path | None, out: str) -> dict[str, float]:
-    """A stage ends at its last report of progress."""
-    ends: dict[str, float] = {}
-    analyze, start = gastropath.analyze, time.perf_counter()
-
-    def note(stage: str, done: float) -> None:
-        ends[stage] = time.perf_counter()
-
-    analyze(slide, out, annotations=annotations, progress=note)
-    return {
-        k: end - last for (k, end), last in zip(ends.items(), [start, *ends.values()], strict=False)
-    }
+_CALL = """
+import gastropath, sys
+gastropath.analyze(sys.argv[1], sys.argv[2], annotations=sys.argv[3] or None)
+"""
 
 
 def main(slide: Path, annotations: Path | None, baseline: Path) -> None:
@@ -41,8 +30,8 @@ def main(slide: Path, annotations: Path | None, baseline: Path) -> None:
         objects = Path(out, "objects.geojson")
         print("report:", cost_of([*GASTROPATH, "report", objects, "--slide", slide, "--out", out]))
         print("--help:", cost_of([*GASTROPATH, "--help"]))
-        for stage, seconds in stage_seconds(slide, annotations, out).items():
-            print(f"{stage}: {seconds:.2f} s")
+        print("Python:", cost_of([sys.executable, "-c", _CALL, slide, out, annotations or ""]))
+        print(*stage_lines(slide, annotations, out), sep="\n")
 
 
 if __name__ == "__main__":
