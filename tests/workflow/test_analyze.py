@@ -8,19 +8,24 @@ import cv2
 import numpy as np
 import pytest
 import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 import gastropath
-from builders import area
+from builders import area, result_of
 from gastropath import GastropathError
+from gastropath.analysis.fitness import fitness_check
 from gastropath.analysis.pipeline import Plan, find_objects
 from gastropath.models.manifest import ONNX_FILE, SHIPPED
+from gastropath.models.runtime import Model
 from gastropath.objects.files import read_objects
 from gastropath.objects.geojson import to_geojson
 from gastropath.objects.model import geometries, inside, union
 from gastropath.objects.vocabulary import Role, by_role
 from gastropath.resources import bundled
 from gastropath.slides import Window, open_slide
+from gastropath.slides.opening import picture_slide
 
 SAMPLE = bundled("sample_projects") / "metaplasia"
 
@@ -99,6 +104,15 @@ def test_glands_do_not_depend_on_tile_size(data):
     assert (union(whole) ^ union(tiled)).area < 0.02 * union(whole).area
 
 
+@settings(max_examples=4, deadline=None)
+@given(st.integers(0, 300), st.integers(0, 300), st.integers(200, 1200))
+def test_a_score_depends_on_neither_tile_size_nor_place_on_the_slide(field, left, top, tile):
+    moved = cv2.copyMakeBorder(field, top, 0, left, 0, cv2.BORDER_REPLICATE)
+    plan = replace(Plan.of("metaplasia"), tile=tile)
+    (biopsy,) = result_of(find_objects(picture_slide(moved, 0.5), [], plan)).biopsies
+    assert (biopsy.im_score, biopsy.im_percent) == (2, pytest.approx(45, abs=3))
+
+
 def test_a_step_brings_what_it_needs_and_no_more(field, tmp_path):
     result = analyze_picture(field, tmp_path, only="TIL")
     assert list(result.models) == ["glands", "til"]
@@ -128,6 +142,7 @@ def test_pixels_too_coarse_for_goblet_cells_give_no_score(field, tmp_path):
         (lambda pixels: (250 * (pixels / 250) ** 0.11).astype(np.uint8), 0.5, "too faint"),
         (lambda pixels: pixels[..., [1, 1, 2]], 0.5, "does not look like H&E"),
         (lambda pixels: cv2.resize(pixels[400:900, 900:1400], None, fx=2, fy=2), 1, "pixel size"),
+        (lambda pixels: pixels, 0.25, "too small for the pixel size"),
     ],
 )
 def test_foreign_tissue_gets_no_score_and_the_reason(field, tmp_path, spoil, mpp, reason):
@@ -137,6 +152,19 @@ def test_foreign_tissue_gets_no_score_and_the_reason(field, tmp_path, spoil, mpp
         False,
     )
     assert reason in result.biopsies[0].reason
+
+
+@pytest.mark.parametrize(("factor", "reason"), [(0.5, "too small"), (1, ""), (2, "too large")])
+def test_a_real_slide_with_twice_or_half_its_pixel_size_is_noticed(data, factor, reason):
+    why_unfit = fitness_check(Model(SHIPPED / "fitness"))
+    with open_slide(data / "slides" / "stomach-h-pylori.svs", 0.5056 * factor) as slide:
+        found = why_unfit(slide, shapely.box(2500, 7500, 4700, 9700))
+    assert found == (reason and f"the cells look {reason} for the pixel size")
+
+
+def test_two_models_for_one_step_are_refused():
+    with pytest.raises(GastropathError, match="both models for til"):
+        Plan.of(folders=[SHIPPED / "til", SHIPPED / "til"])
 
 
 def test_bare_glass_is_refused(tmp_path):

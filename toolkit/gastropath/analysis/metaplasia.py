@@ -24,6 +24,8 @@ from gastropath.objects.biopsies import Fragment
 from gastropath.objects.model import geometries, inside, points_in
 
 _SMALLEST_JOINED_UM2 = 20_000
+_DOUBTFUL_FACTOR = 1.6
+"""Within this factor of the threshold, about a fifth of the calls were wrong in validation."""
 
 
 def assess_glands(
@@ -71,7 +73,7 @@ def _called(gland: PathObject, goblets: int, evidence: float, in_patch: bool) ->
     """`evidence` is 1 where a gland has just enough goblet cells."""
     metaplastic = in_patch and evidence >= 1
     if in_patch:
-        doubt = max(1 - abs(math.log2(evidence)), 0) if evidence else 0
+        doubt = max(1 - abs(math.log(evidence, _DOUBTFUL_FACTOR)), 0) if evidence else 0
     else:
-        doubt = min(evidence / 2, 1) if evidence >= 1 else 0
+        doubt = min(evidence / 3, 1) if evidence >= _DOUBTFUL_FACTOR else 0
     return names.with_call(gland.measured({names.GOBLET_COUNT: float(goblets)}), metaplastic, doubt)

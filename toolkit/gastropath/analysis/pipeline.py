@@ -8,7 +8,7 @@ from pathlib import Path
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.analysis.fitness import why_unfit
+from gastropath.analysis.fitness import fitness_check
 from gastropath.analysis.glands import find_glands
 from gastropath.analysis.lesions import find_lesions, in_groups
 from gastropath.analysis.lymphocytes import find_nuclei
@@ -77,6 +77,8 @@ class Plan:
                 raise GastropathError(
                     f"{own[step].folder} and {model.folder} are both models for {step}. Give one."
                 )
+            if step not in STEPS:
+                raise GastropathError(f"{model.folder} is no model for {', '.join(STEPS)}.")
             own[step] = model
         if "lesions" in own:
             in_groups(own["lesions"].manifest.classes)  # refuses other classes before any step runs
@@ -154,6 +156,7 @@ def _recorder(
         notes |= {MODEL + step: model.version} if step in ran else {}
         notes |= {SKIPPED + step: "" if step in ran else coarse}
     analysed = {fragment.annotation.id for fragment in fragments}
+    why_unfit = fitness_check(_shipped("fitness", "cpu"))
 
     def recorded(item: PathObject) -> PathObject:
         if item.id not in analysed:

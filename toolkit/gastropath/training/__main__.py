@@ -37,6 +37,7 @@ def retrain(
         network.load_state_dict(load_file(start / WEIGHTS_FILE))
     out.mkdir(parents=True, exist_ok=True)
     fit(recipe, network, pools, checkpoint := out / "checkpoint.pt")
+    recipe.calibrate(network, data)
     export(recipe, network, recipe.sampler(pools, seed=0), out)
     checkpoint.unlink()
     test(out, data)

@@ -20,7 +20,7 @@ from gastropath.slides import Pixels, Slide, Window
 from gastropath.slides.levels import TiledLevel, shrink
 from gastropath.slides.opening import read_picture
 from gastropath.slides.tissue import find_tissue
-from gastropath.training.public_sets import missing
+from gastropath.training.public_sets import missing, open_public
 
 ATLAS = DataSource(
     name="Pathology Atlas slides, with model-labelled fields",
@@ -30,8 +30,11 @@ ATLAS = DataSource(
 LABELS = Path(__file__).parent / "labels"
 TEST_SLIDES = ("carcinogenesis/HE", "helicobacterpylori/HE")
 """No model trains on these, and no threshold is set on them."""
+SECOND_METAPLASIA = "ectopic-pancreas/HE"
+"""The only stomach with metaplasia besides the first test slide. Glands never train on it."""
 VALIDATION_SLIDES = ("BS22/HE", "giardia/HE")
 """Thresholds for goblet cells and lesions are set on these, which neither model trains on."""
+HELD_OUT = TEST_SLIDES + VALIDATION_SLIDES
 GOBLET_FREE_SLIDES = (
     "BS21/HE",
     "BS22/HE",
@@ -43,8 +46,17 @@ GOBLET_FREE_SLIDES = (
 
 _MPP = 0.5056
 """Labels count pixels of the second level, whose size the atlas states as 0.505 to 0.526 µm."""
-_SCANNED_AT_20X = ("mucinous-adenocarcinoma-colon", "tubularadenoma-flat")
-"""The atlas states no pixel size for these. Their nuclei are half the size of the others'."""
+_OTHER_MPP = {
+    "BS16": 0.722,
+    "PDAC-adrenal-invasion": 1.052,
+    # The atlas states none for the rest, which are judged from the size of their nuclei.
+    "cholesterolpolyp": 1.0112,
+    "hamartomatouspolyp": 1.0112,
+    "mucinous-adenocarcinoma-colon": 1.0112,
+    "reactive-atypia": 0.75,
+    "tubularadenoma-flat": 1.0112,
+    "venous-invasion": 1.0112,
+}
 _LEVELS = 7
 
 
@@ -61,34 +73,40 @@ class _DeepZoomLevel(TiledLevel):
 
 
 @cache
-def open_atlas(data: Path, name: str) -> Slide:
-    """The 20x view of a slide named as `repository/picture`, such as `BS21/HE`."""
+def open_atlas(data: Path, name: str, at_40x: bool = False) -> Slide:
+    """The 20x view of a slide named as `repository/picture`, such as `BS21/HE`.
+
+    The view `at_40x` has the finest level alone, and serves only at full scale.
+    """
     path = data / "atlas" / f"{name}.dzi"
     if not path.is_file():
         raise missing(path)
     root = ElementTree.fromstring(path.read_bytes())
     width, height = (int(root[0].attrib[key]) for key in ("Width", "Height"))
     tile, overlap = (int(root.attrib[key]) for key in ("TileSize", "Overlap"))
-    top = math.ceil(math.log2(max(width, height))) - 1
+    top = math.ceil(math.log2(max(width, height)))
+    first, *_ = depths = [0] if at_40x else range(1, _LEVELS + 1)
     levels = [
         _DeepZoomLevel(
-            2**depth,
-            (math.ceil(width / 2 ** (depth + 1)), math.ceil(height / 2 ** (depth + 1))),
+            2 ** (depth - first),
+            (math.ceil(width / 2**depth), math.ceil(height / 2**depth)),
             (tile, tile),
             path.with_name(f"{path.stem}_files") / str(top - depth),
             root.attrib["Format"],
             overlap,
         )
-        for depth in range(_LEVELS)
+        for depth in depths
     ]
-    return Slide(
-        name, *levels[0].size, _MPP * (2 if name.startswith(_SCANNED_AT_20X) else 1), levels
-    )
+    mpp = _OTHER_MPP.get(path.parent.name, _MPP) / (2 if at_40x else 1)
+    return Slide(name, *levels[0].size, mpp, levels)
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """A square of a slide, with flat x, y lists by label: a point each, or a polygon each."""
+    """A square of a slide, with flat x, y lists by label: a point each, or a polygon each.
+
+    `slide` is of the atlas, or is the path of a GlaS or EBHI picture.
+    """
 
     slide: str
     area: shapely.Polygon
@@ -107,7 +125,8 @@ class Labelled:
 
     def read(self, data: Path, mpp: float, context: int = 0) -> tuple[Pixels, Window]:
         """The square's pixels, with `context` more on each side."""
-        slide = open_atlas(data, self.slide)
+        in_atlas = not Path(self.slide).suffix
+        slide = open_atlas(data, self.slide) if in_atlas else open_public(data, self.slide)
         window = Window.around(self.area, mpp / slide.mpp).padded(context)
         return slide.read(window), window
 

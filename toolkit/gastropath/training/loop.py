@@ -38,6 +38,8 @@ class Recipe:
     """The strength of the stain changes."""
     bend: float = 0.0
     """By how many pixels crops are bent."""
+    calibrate: Callable[[nn.Module, Path], None] = lambda network, data: None
+    """Adjusts the trained network on the validation data in the data folder."""
 
     def sampler(self, pools: Sequence[Pool], seed: int) -> Sampler:
         rng = np.random.default_rng(seed)

@@ -33,9 +33,9 @@ def resnet_stages(count: int, pretrained: bool) -> list[nn.Module]:
 class TileNet(nn.Module):
     """Classes for each square of 32 pixels, judged with the tissue around it."""
 
-    def __init__(self, classes: int, pretrained: bool) -> None:
+    def __init__(self, body: Sequence[nn.Module], classes: int) -> None:
+        """`body` ends in 96 channels."""
         super().__init__()
-        body = [*resnet_stages(3, pretrained), stage(256, 96, 1)]
         self.layers = nn.Sequential(*body, nn.Dropout2d(0.1), nn.Conv2d(96, classes, 1))
 
     def forward(self, x: Tensor) -> Tensor:

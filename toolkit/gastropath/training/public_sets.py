@@ -11,7 +11,7 @@ from PIL import Image
 
 from gastropath.errors import GastropathError
 from gastropath.models.manifest import DataSource
-from gastropath.slides import Pixels
+from gastropath.slides import Pixels, Slide
 from gastropath.slides.opening import picture_slide, read_picture
 
 GLAS = DataSource(
@@ -31,7 +31,8 @@ IMAGENET = DataSource(
 GLAS_MPP = 0.62
 NUCLEI_MPP = 0.5
 EBHI_MPP = 2.0
-"""Not stated by its authors; judged from the size of nuclei."""
+EBHI_CRYPT_MPP = 1.6
+"""Its authors state no pixel size. These are judged from the size of nuclei, and of crypts."""
 
 _GLAS_VALIDATION_PATIENTS = ("5", "6")
 _CONSEP_SPLITS = {"test": (4, 8, 12, 16, 20, 23, 24), "val": (2, 9, 22)}
@@ -92,6 +93,17 @@ def ebhi(data: Path, split: str) -> list[tuple[Path, str]]:
     if not (paths := sorted((data / "EBHI-SEG").glob("*/image/*.png"))):
         raise missing(data / "EBHI-SEG")
     return [(path, path.parents[1].name) for path in paths if split_of(path) == split]
+
+
+def ebhi_picture(path: Path) -> Pixels:
+    """A field or its mask."""
+    return np.array(Image.open(path).convert("RGB"))
+
+
+def open_public(data: Path, name: str) -> Slide:
+    """A picture of GlaS or EBHI, by its path in the data folder."""
+    mpp = GLAS_MPP if name.startswith("glas/") else EBHI_CRYPT_MPP
+    return picture_slide(read_picture(data / name), mpp)
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from gastropath.models.manifest import Task
 from gastropath.models.runtime import Model
-from gastropath.training.evaluation import glands, lesions, metaplasia, til
+from gastropath.training.evaluation import fitness, glands, lesions, metaplasia, til
 
 _FIGURES: dict[Task, Callable[[Model, Path], dict[str, float]]] = {
     "glands": glands.figures,
     "metaplasia": metaplasia.figures,
     "til": til.figures,
     "lesions": lesions.figures,
+    "fitness": fitness.figures,
 }
 
 

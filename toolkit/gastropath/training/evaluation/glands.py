@@ -1,5 +1,6 @@
 """Gland outlines against GlaS and against model-labelled gastric fields."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,14 @@ from gastropath.objects.model import geometries
 from gastropath.objects.vocabulary import Role, by_role
 from gastropath.slides import Window, open_slide
 from gastropath.training import atlas, public_sets
+from gastropath.training.evaluation.stains import Figures, Stain, in_all_stains, restained
 from gastropath.training.metrics import Matches, match_objects, object_dice
 
 Labels = NDArray[np.int32]
+Pair = tuple[Labels, Labels]
+"""Found and labelled glands."""
+
+_CLAIMED = "Gland-free area claimed"
 
 
 def _painted(window: Window, shapes: list[BaseGeometry]) -> Labels:
@@ -27,21 +33,33 @@ def _painted(window: Window, shapes: list[BaseGeometry]) -> Labels:
     return labels
 
 
-def glas_pairs(model: Model, data: Path, split: str) -> dict[str, tuple[Labels, Labels]]:
-    """Found and labelled glands by picture, as `analyze` finds them with no annotations."""
-    pairs = {}
+def _matches(pairs: list[Pair]) -> Matches:
+    return sum((match_objects(*pair) for pair in pairs), Matches())
+
+
+def glas_pairs(model: Model, data: Path, split: str, stain: Stain) -> dict[str, Pair]:
+    """By picture, as `analyze` finds them with no annotations."""
+    pairs, plan = {}, Plan({**Plan.of("metaplasia").models, "glands": model})
     for path, labelled in public_sets.glas(data, split):
-        slide = open_slide(path, public_sets.GLAS_MPP)
-        glands = by_role(
-            find_objects(slide, [], Plan({**Plan.of("metaplasia").models, "glands": model}))
-        )[Role.GLAND]
+        slide = restained(open_slide(path, public_sets.GLAS_MPP), stain)
+        glands = by_role(find_objects(slide, [], plan))[Role.GLAND]
         window = Window(0, 0, slide.width, slide.height, 1)
         pairs[path.stem] = (_painted(window, list(geometries(glands))), labelled)
     return pairs
 
 
-def _atlas_pair(model: Model, data: Path, field: atlas.Labelled) -> tuple[Labels, Labels]:
-    scan = Scan(atlas.open_atlas(data, field.slide), model)
+def _glas_figures(model: Model, data: Path, stain: Stain) -> Figures:
+    pairs, grades = glas_pairs(model, data, "testA", stain), public_sets.glas_grades(data)
+    malignant = [pair for name, pair in pairs.items() if "different" in grades[name]]
+    return {
+        f"{title} object {name}": figure
+        for title, some in (("GlaS test A", list(pairs.values())), ("Its malignant", malignant))
+        for name, figure in (("F1", _matches(some).f1), ("Dice", object_dice(some)))
+    }
+
+
+def atlas_pair(model: Model, data: Path, field: atlas.Labelled, stain: Stain) -> Pair:
+    scan = Scan(restained(atlas.open_atlas(data, field.slide), stain), model)
     glands = find_glands(scan, shapely.envelope(field.area.buffer(150)))
     window = Window.around(field.area, 2)
     counted = field.weight(window) > 0
@@ -49,23 +67,22 @@ def _atlas_pair(model: Model, data: Path, field: atlas.Labelled) -> tuple[Labels
     return found * counted, _painted(window, field.polygons("glands")) * counted
 
 
-def figures(model: Model, data: Path) -> dict[str, float]:
-    glas = list(glas_pairs(model, data, "testA").values())
-    tests = [field for field in atlas.labelled("glands") if field.slide in atlas.TEST_SLIDES]
-    pairs = {
-        kinds: [_atlas_pair(model, data, field) for field in tests if field.kind in kinds]
+def gastric_figures(model: Model, data: Path, slides: tuple[str, ...], stain: Stain) -> Figures:
+    fields = [field for field in atlas.labelled("glands") if field.slide in slides]
+    deep, pits, free = (
+        [atlas_pair(model, data, field, stain) for field in fields if field.kind in kinds]
         for kinds in (("pyloric", "oxyntic", "mixed"), ("foveolar",), ("gland-free",))
-    }
-    deep, pits, free = pairs.values()
-    deep_matches, pit_matches = (
-        sum((match_objects(*p) for p in part), Matches()) for part in (deep, pits)
     )
     claimed = sum(np.count_nonzero((found > 0) & (labelled == 0)) for found, labelled in free)
     return {
-        "GlaS test A object F1": sum((match_objects(*pair) for pair in glas), Matches()).f1,
-        "GlaS test A object Dice": object_dice(glas),
-        "Deep gastric glands found": deep_matches.matched / deep_matches.labelled,
-        "Pits found": pit_matches.matched / pit_matches.labelled,
-        "Gastric object F1": (deep_matches + pit_matches).f1,
-        "Gland-free area claimed": claimed / sum(found.size for found, _ in free),
+        "Deep gastric glands found": _matches(deep).recall,
+        "Pits found": _matches(pits).recall,
+        "Gastric object F1": _matches(deep + pits).f1,
+        _CLAIMED: claimed / sum(found.size for found, _ in free),
     }
+
+
+def figures(model: Model, data: Path) -> Figures:
+    return in_all_stains(partial(_glas_figures, model, data)) | in_all_stains(
+        partial(gastric_figures, model, data, atlas.TEST_SLIDES), [_CLAIMED]
+    )

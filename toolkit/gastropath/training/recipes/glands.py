@@ -1,12 +1,12 @@
 """The gland U-Net: where glands are, and their cores, which keep touching glands apart."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,9 +19,11 @@ from gastropath.training.loop import Recipe
 from gastropath.training.networks import UNet, resnet_stages, stage
 
 MPP = 1.25
-_EBHI_MPP = 1.6
+_HELD_OUT = (*atlas.TEST_SLIDES, atlas.SECOND_METAPLASIA)
 _RIM_PX = (3.0, 6.0)
 """The rim between a gland's outline and its core: thin for small glands, thick for large."""
+_SEAM = 7
+"""The widest gap between cores that counts as a seam, in pixels of the output."""
 
 
 def network(pretrained: bool = False) -> nn.Module:
@@ -63,7 +65,7 @@ def _ebhi_fields(data: Path, kinds: tuple[str, ...]) -> Iterable[Field]:
         if kind not in kinds or not outlines.is_file():
             continue
         pixels, marked = (
-            public_sets.at_scale(np.array(Image.open(file).convert("RGB")), _EBHI_MPP, MPP)
+            public_sets.at_scale(public_sets.ebhi_picture(file), public_sets.EBHI_CRYPT_MPP, MPP)
             for file in (path, outlines)
         )
         epithelium = marked[..., 0] > marked.max() / 2
@@ -88,21 +90,25 @@ def _drawn_fields() -> Iterable[Field]:
 
 
 def pools(data: Path) -> list[Pool]:
-    labelled = [f for f in atlas.labelled("glands") if f.slide not in atlas.TEST_SLIDES]
+    labelled = [f for f in atlas.labelled("glands") if f.slide not in _HELD_OUT]
+    glas = public_sets.glas(data, "train") + public_sets.glas(data, "val")
     return [
-        Pool(0.44, [_glas_field(*pair) for pair in public_sets.glas(data, "train")]),
-        Pool(0.08, list(_ebhi_fields(data, ("Normal", "Polyp", "Low-grade IN")))),
-        Pool(0.08, list(_ebhi_fields(data, ("High-grade IN", "Adenocarcinoma")))),
-        Pool(0.29, [_atlas_field(data, f) for f in labelled if f.kind != "gland-free"]),
+        Pool(0.47, [_glas_field(*pair) for pair in glas]),
+        Pool(0.06, list(_ebhi_fields(data, ("Normal", "Polyp", "Low-grade IN")))),
+        Pool(0.04, list(_ebhi_fields(data, ("High-grade IN", "Adenocarcinoma")))),
+        Pool(0.32, [_atlas_field(data, f) for f in labelled if f.kind != "gland-free"]),
         Pool(0.09, [_atlas_field(data, f) for f in labelled if f.kind == "gland-free"]),
         Pool(0.02, list(_drawn_fields())),
     ]
 
 
 def loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-    """Cross-entropy that stresses the rims, plus Dice."""
-    rim = targets[:, :1] - targets[:, 1:]
-    entropy = functional.binary_cross_entropy_with_logits(logits, targets, weights * (1 + rim))
+    """Cross-entropy that stresses the rims, and most of all the seams between cores, plus Dice."""
+    cores = targets[:, 1:]
+    widen = partial(functional.max_pool2d, kernel_size=_SEAM, stride=1, padding=_SEAM // 2)
+    seam = -widen(-widen(cores)) - cores
+    emphasis = 1 + (targets[:, :1] - cores) + 2 * seam
+    entropy = functional.binary_cross_entropy_with_logits(logits, targets, weights * emphasis)
     found, wanted = logits.sigmoid() * weights, targets * weights
     dice = (2 * (found * targets).sum((0, 2, 3)) + 1) / ((found + wanted).sum((0, 2, 3)) + 1)
     return entropy + 1 - dice.mean()
@@ -111,14 +117,14 @@ def loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
 RECIPE = Recipe(
     Manifest(
         task="glands",
-        version="1",
+        version="2",
         architecture="U-Net on the first three stages of ResNet-18, with a thin decoder",
         classes=["gland", "core"],
         mpp=MPP,
         coarsest_mpp=4.0,
         stride=2,
         margin=64,
-        settings={"gland": 0.5, "core": 0.6, "smallest_um2": 350, "least_confidence": 0.82},
+        settings={"gland": 0.5, "core": 0.65, "smallest_um2": 350, "least_confidence": 0.82},
         training_data=[
             public_sets.GLAS,
             public_sets.EBHI,
@@ -130,7 +136,7 @@ RECIPE = Recipe(
     network,
     pools,
     loss,
-    steps=6000,
+    steps=10000,
     batch=6,
     side=256,
     bend=8,

@@ -23,7 +23,6 @@ from gastropath.training.networks import UNet, resnet_stages, stage
 MPP = 1.0
 _SPOT_SIGMA = 3.2
 _PATCH_RADIUS = 11
-_HELD_OUT = atlas.TEST_SLIDES + atlas.VALIDATION_SLIDES
 
 
 def network(pretrained: bool = False) -> nn.Module:
@@ -76,29 +75,61 @@ def _with_goblets(
     return goblet_field(pixels, np.array(goblets), labels.weight(window))
 
 
+def _with_lumina(data: Path, labels: atlas.Labelled, rng: Generator) -> Field:
+    """Gastric glands opened by a small empty lumen, the commonest thing taken for a goblet cell."""
+    pixels, window = labels.read(data, MPP * rng.uniform(1, 1.6), context=8)
+    lumina = np.zeros(pixels.shape[:2], np.float32)
+    for gland in labels.polygons("glands"):
+        depth = cv2.distanceTransform(window.mask(gland), cv2.DIST_L2, 5)
+        depth = cv2.GaussianBlur(depth, (9, 9), 0)
+        wall = max(depth.max() - rng.uniform(2, 9), rng.uniform(7, 11))
+        lumina = np.maximum(lumina, np.clip(depth - wall, 0, 1))
+    glass = rng.uniform(228, 246) + rng.normal(0, 1.5, pixels.shape)
+    opened = (pixels + lumina[..., None] * (glass - pixels)).astype(np.uint8)
+    return goblet_field(opened, np.empty((0, 2)), labels.weight(window))
+
+
+def _shrunk(data: Path, labels: atlas.Labelled, rng: Generator) -> Field:
+    """Goblet-free tissue at a scale where its real lumina have the size of goblet cells."""
+    pixels = labels.read(data, MPP * rng.uniform(1.4, 2.5), context=48)[0]
+    return goblet_field(pixels, np.empty((0, 2)), everywhere(pixels))
+
+
 def _drawn_fields() -> Iterator[Field]:
     for biopsy, pixels, window in drawn.drawn_biopsies(MPP):
         yield goblet_field(pixels, window.from_slide(biopsy.goblets), everywhere(pixels))
 
 
 def pools(data: Path) -> list[Pool]:
-    def training(name: str) -> list[atlas.Labelled]:
-        return [labels for labels in atlas.labelled(name) if labels.slide not in _HELD_OUT]
+    """The settings were chosen with the second metaplastic stomach held out. It then joined."""
 
-    gastric = [name for name in atlas.GOBLET_FREE_SLIDES if name not in _HELD_OUT]
-    intestinal = [labels for labels in training("goblets") if "goblets" in labels.shapes]
-    empty = [labels for labels in training("goblets") if "goblets" not in labels.shapes]
-    anywhere = [square for name in gastric for square in atlas.random_squares(data, name, 80, 600)]
-    hosts = [
-        f for f in training("glands") if f.slide in gastric and f.kind in ("foveolar", "mixed")
+    def training(name: str) -> list[atlas.Labelled]:
+        return [labels for labels in atlas.labelled(name) if labels.slide not in atlas.HELD_OUT]
+
+    gastric = [name for name in atlas.GOBLET_FREE_SLIDES if name not in atlas.HELD_OUT]
+    intestinal, public = (
+        [labels for labels in training(name) if "goblets" in labels.shapes]
+        for name in ("goblets", "goblets-public")
+    )
+    empty = [
+        labels
+        for labels in training("goblets") + training("goblets-public")
+        if "goblets" not in labels.shapes
     ]
+    anywhere = [square for name in gastric for square in atlas.random_squares(data, name, 60, 600)]
+    glandular = [f for f in training("glands") if f.slide in gastric and "glands" in f.shapes]
+    hosts = [labels for labels in glandular if labels.kind in ("foveolar", "mixed")]
     patches, rng = _goblet_patches(data, intestinal), np.random.default_rng(0)
     return [
-        Pool(0.47, [_field(data, labels) for labels in intestinal]),
+        Pool(0.27, [_field(data, f) for f in intestinal if f.slide != atlas.SECOND_METAPLASIA]),
+        Pool(0.06, [_field(data, f) for f in intestinal if f.slide == atlas.SECOND_METAPLASIA]),
+        Pool(0.11, [_field(data, labels) for labels in public]),
         Pool(0.08, [_field(data, labels) for labels in empty]),
-        Pool(0.12, [_field(data, labels) for labels in anywhere]),
-        Pool(0.24, [_field(data, labels) for labels in training("goblet-mimics")]),
-        Pool(0.06, [_with_goblets(data, labels, patches, rng) for labels in hosts * 2]),
+        Pool(0.07, [_field(data, labels) for labels in anywhere]),
+        Pool(0.22, [_field(data, labels) for labels in training("goblet-mimics")]),
+        Pool(0.05, [_with_goblets(data, labels, patches, rng) for labels in hosts * 2]),
+        Pool(0.07, [_with_lumina(data, labels, rng) for labels in glandular * 2]),
+        Pool(0.04, [_shrunk(data, labels, rng) for labels in glandular + anywhere]),
         Pool(0.03, list(_drawn_fields())),
     ]
 
@@ -112,7 +143,7 @@ def loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
 RECIPE = Recipe(
     Manifest(
         task="metaplasia",
-        version="1",
+        version="2",
         architecture="U-Net on the first two stages of ResNet-18, which marks cell centres",
         classes=["goblet cell"],
         mpp=MPP,
@@ -122,19 +153,26 @@ RECIPE = Recipe(
         settings={
             "goblet": 0.5,
             "sure_goblet": 0.75,
-            "least_goblets": 0.7,
-            "least_per_mm2": 105,
+            "least_goblets": 1.15,
+            "least_per_mm2": 115,
             "patch_goblets": 3,
             "patch_reach_um": 400,
         },
-        training_data=[atlas.ATLAS, drawn.DRAWN, public_sets.IMAGENET],
+        training_data=[
+            atlas.ATLAS,
+            public_sets.GLAS,
+            public_sets.EBHI,
+            drawn.DRAWN,
+            public_sets.IMAGENET,
+        ],
     ),
     network,
     pools,
     loss,
-    steps=4000,
+    steps=6000,
     batch=16,
     side=128,
     zoom=1.3,
+    bend=3,
     learning_rate=1.5e-3,
 )

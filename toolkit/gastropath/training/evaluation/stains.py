@@ -1,0 +1,64 @@
+"""The stain shifts under which each figure is measured again."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
+
+import cv2
+import numpy as np
+
+from gastropath.slides import Pixels, Slide
+from gastropath.slides.slide import Level
+from gastropath.training.augment import dosed
+
+Stain = Callable[[Pixels], Pixels]
+Figures = dict[str, float]
+
+WORST = ", worst stain"
+
+
+def as_scanned(pixels: Pixels) -> Pixels:
+    return pixels
+
+
+def _hue_turned(pixels: Pixels, degrees: int) -> Pixels:
+    hsv = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV_FULL)
+    hsv[..., 0] += np.uint8(degrees * 256 // 360 % 256)
+    return cast(Pixels, cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB_FULL))
+
+
+SHIFTS: dict[str, Stain] = {
+    "pale": partial(dosed, haematoxylin=0.45, eosin=0.45),
+    "dark": partial(dosed, haematoxylin=1.9, eosin=1.9),
+    "little haematoxylin": partial(dosed, haematoxylin=0.55, eosin=1.5),
+    "little eosin": partial(dosed, haematoxylin=1.3, eosin=0.45),
+    "redder": partial(_hue_turned, degrees=25),
+}
+
+
+@dataclass(frozen=True)
+class _Restained:
+    level: Level
+    stain: Stain
+
+    @property
+    def downsample(self) -> float:
+        return self.level.downsample
+
+    def read(self, x: int, y: int, width: int, height: int, reduction: int) -> Pixels:
+        return self.stain(self.level.read(x, y, width, height, reduction))
+
+
+def restained(slide: Slide, stain: Stain) -> Slide:
+    return replace(slide, levels=[_Restained(level, stain) for level in slide.levels])
+
+
+def in_all_stains(measure: Callable[[Stain], Figures], errors: Collection[str] = ()) -> Figures:
+    """Each figure as scanned, and at its worst: the highest for `errors`, or else the lowest."""
+    usual, shifted = measure(as_scanned), [measure(stain) for stain in SHIFTS.values()]
+    figures: Figures = {}
+    for name, value in usual.items():
+        worst = max if name in errors else min
+        figures |= {name: value, name + WORST: worst(other[name] for other in shifted)}
+    return figures
