@@ -155,7 +155,7 @@ RECIPE = Recipe(
             "sure_goblet": 0.75,
             "least_goblets": 1.15,
             "least_per_mm2": 115,
-            "patch_goblets": 3,
+            "patch_goblets": 4,
             "patch_reach_um": 400,
         },
         training_data=[
