@@ -1,6 +1,6 @@
 """Random changes that a model must not mind: pose, scale, stain, focus, noise and JPEG."""
 
-from typing import cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -23,20 +23,21 @@ def restain(pixels: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
 
     amounts = factor(0.55) * factor(0.35, 3)
     hues = STAINS + rng.uniform(-0.13, 0.13, (3, 3)) * strength
-    mixing = np.linalg.inv(STAINS) @ (amounts[:, None] * hues)
     density = cv2.LUT(pixels, (_DENSITY ** factor(0.2)).astype(np.float32))
     lamp = np.log(256) - (rng.uniform(-0.06, 0.08) + rng.uniform(-0.03, 0.03, 3)) * strength
-    light = cv2.transform(density, np.column_stack([-mixing.T, lamp]))
-    return cast(Pixels, cv2.convertScaleAbs(cv2.exp(light)))
+    return _lit(density, amounts[:, None] * hues, lamp)
 
 
 def dosed(pixels: Pixels, haematoxylin: float, eosin: float) -> Pixels:
     """The same tissue with so many times the amount of each stain."""
     amounts = np.array([haematoxylin, eosin, (haematoxylin * eosin) ** 0.5])
-    mixing = np.linalg.inv(STAINS) @ (amounts[:, None] * STAINS)
-    light = cv2.transform(
-        cv2.LUT(pixels, _DENSITY), np.column_stack([-mixing.T, np.full(3, np.log(256))])
-    )
+    return _lit(cv2.LUT(pixels, _DENSITY), amounts[:, None] * STAINS, np.full(3, np.log(256)))
+
+
+def _lit(density: NDArray[Any], dyes: NDArray[np.float64], lamp: NDArray[np.float64]) -> Pixels:
+    """Optical densities with `dyes` in place of `STAINS`, under a lamp of this log brightness."""
+    mixing = np.linalg.inv(STAINS) @ dyes
+    light = cv2.transform(density, np.column_stack([-mixing.T, lamp]))
     return cast(Pixels, cv2.convertScaleAbs(cv2.exp(light)))
 
 
