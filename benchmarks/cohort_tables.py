@@ -21,18 +21,18 @@ import shapely
 from numpy.typing import NDArray
 
 import gastropath
-from gastropath.cohort.batches.result import BatchCase, BatchResult, Reading
-from gastropath.cohort.batches.specimens import ListedSlide, stamp
-from gastropath.cohort.batches.tables import CASE_COLUMNS
-from gastropath.cohort.batches.work import Done
-from gastropath.cohort.batches.workers import Workers
+from gastropath.batches.summary import BatchCase, BatchResult, Reading
+from gastropath.batches.tables import CASE_COLUMNS
+from gastropath.cases.listed_case import ListedSlide, stamp
+from gastropath.cases.pool import Workers
+from gastropath.cases.runner import Done
 from gastropath.objects import PathObject
 from gastropath.objects.files import read_objects
 from gastropath.objects.geojson import to_geojson
 from gastropath.resources import bundled
-from gastropath.scoring.rules.icd10 import BY_SEVERITY
-from gastropath.sheets import to_csv, to_xlsx
+from gastropath.rules.icd10 import BY_SEVERITY
 from gastropath.slides import Window, open_slide
+from gastropath.storage.tables import to_csv, to_xlsx
 from gastropath.training.drawing import canvas
 from gastropath.training.drawing.slide import origin, write_slide
 

@@ -21,9 +21,9 @@ from timing import GASTROPATH
 from gastropath.objects import PathObject
 from gastropath.objects.geojson import to_geojson
 from gastropath.objects.model import inside, multipoint
-from gastropath.sheets import to_csv
 from gastropath.slides import Pixels
-from gastropath.slides.opening import read_picture
+from gastropath.slides.files import read_picture
+from gastropath.storage.tables import to_csv
 from gastropath.training import atlas, augment, public_sets
 
 Picture = tuple[str, Pixels, float, list[PathObject]]

@@ -13,7 +13,7 @@ from unittest.mock import patch
 import numpy as np
 
 import gastropath
-from gastropath.models.runtime import Model, Predict
+from gastropath.models.model import Model, Predict
 from gastropath.slides import Pixels, Slide
 from gastropath.slides.levels import TiledLevel
 

@@ -55,7 +55,7 @@ class Bridge {
         if (current == null)
             throw new IllegalStateException('No image is open. Open one and run the script again.')
         def log = new File(scratch, 'python.log')
-        launch(new ProcessBuilder().redirectError(log), ['gastropath.qupath.bridge', job])
+        launch(new ProcessBuilder().redirectError(log), ['gastropath.bridge', job])
         def answers = new PrintWriter(python.outputStream.newWriter('UTF-8'))
         def answer = { answers.println(gson.toJson(it)); answers.flush() }
         def id = project?.getEntry(current)?.getID() ?: ''

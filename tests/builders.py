@@ -4,9 +4,10 @@ import shapely
 
 from gastropath.objects import PathObject
 from gastropath.scoring.assess import assess
-from gastropath.scoring.case import Case, CaseSlide
-from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.case import Case
 from gastropath.scoring.sign_off import sign_off
+from gastropath.sections.facts import CaseFacts
+from gastropath.sections.slide import CaseSlide
 
 SITES = ("A1", "A2", "A3", "C1", "C2")
 

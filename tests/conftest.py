@@ -1,8 +1,15 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+import tifffile
 from hypothesis import settings
+
+from gastropath.models.manifest import ONNX_FILE, SHIPPED, read_manifest
+from gastropath.resources import bundled
+from gastropath.slides import Window, open_slide
+from gastropath.storage.tables import to_csv
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -15,3 +22,51 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("GASTROPATH_DATA does not name the folder of public data")
     return Path(folder)
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    """Writes a table from its columns."""
+
+    def write(name, /, **columns):
+        path = tmp_path / f"{name}.csv"
+        path.write_bytes(to_csv(list(columns), zip(*columns.values(), strict=True)))
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def small_slide(tmp_path_factory):
+    """Half a millimetre of drawn mucosa."""
+    path = tmp_path_factory.mktemp("slide") / "small.tif"
+    with open_slide(bundled("sample_projects") / "metaplasia" / "slide.tif") as slide:
+        pixels = slide.read(Window(4800, 700, 1024, 768, 1))
+    size = {"resolution": (2e4, 2e4), "resolutionunit": "CENTIMETER"}
+    tifffile.imwrite(path, pixels, tile=(256, 256), photometric="rgb", **size)
+    return path
+
+
+@pytest.fixture
+def slides(small_slide, tmp_path):
+    """Copies the slide, once for each name."""
+
+    def copy(*names):
+        for name in names:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(small_slide, tmp_path / name)
+        return list(names)
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def finds(tmp_path_factory):
+    """Lesion models that find one class everywhere, whatever their weights."""
+    folders, shipped = {}, read_manifest(SHIPPED / "lesions")
+    for label, name in {"M": "Differentiated", "N": "Negative"}.items():
+        folders[label] = tmp_path_factory.mktemp("model")
+        shutil.copy(SHIPPED / "lesions" / ONNX_FILE, folders[label])
+        changes = {"classes": [name] * len(shipped.classes), "version": name}
+        shipped.model_copy(update=changes).save(folders[label])
+    return folders

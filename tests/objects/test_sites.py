@@ -1,8 +1,8 @@
 import pytest
 
 from builders import area
-from gastropath.objects.biopsies import fragments_of
 from gastropath.objects.lesions import lesion_named
+from gastropath.objects.outlines import outlines_of
 from gastropath.objects.sites import read_site
 
 
@@ -61,4 +61,4 @@ def test_which_annotations_are_biopsies():
         area(6000, 0, 500, 500, "Gland"),
         area(7000, 0, 500, 500, kind="detection"),
     ]
-    assert [fragment.annotation.name for fragment in fragments_of(objects)] == ["A1", "piece"]
+    assert [fragment.annotation.name for fragment in outlines_of(objects)] == ["A1", "piece"]

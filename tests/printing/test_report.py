@@ -5,9 +5,9 @@ import pytest
 
 from builders import area, biopsy, case_of, result_of, suspected, sydney
 from gastropath.printing.render import to_html, to_pdf
-from gastropath.printing.wording import diagnosis_text
+from gastropath.printing.words import diagnosis_text
+from gastropath.rules.shares import share
 from gastropath.scoring.assess import assess
-from gastropath.scoring.rules.shares import share
 
 
 def printed(objects, paper="A4", **options):

@@ -18,8 +18,8 @@ from gastropath.qupath.changes import read_exported
 from gastropath.qupath.images import QuPathImage, UnmatchedImageError
 from gastropath.qupath.projects import Project
 from gastropath.slides import Window
+from gastropath.slides.files import read_picture
 from gastropath.slides.levels import shrink
-from gastropath.slides.opening import read_picture
 
 LEICA = """<?xml version="1.0"?>
 <scn xmlns="http://www.leica-microsystems.com/scn/2010/10/01">

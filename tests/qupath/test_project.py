@@ -17,6 +17,7 @@ import tifffile
 
 import gastropath
 from gastropath import GastropathError
+from gastropath.cases.job import shared_facts
 from gastropath.objects import PathObject
 from gastropath.objects.vocabulary import Role, by_model, by_role
 from gastropath.qupath.application import Application
@@ -24,7 +25,6 @@ from gastropath.qupath.changes import with_cell_calls
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.projects import Project
 from gastropath.qupath.worker import Worker
-from gastropath.workflow.cases import shared_facts
 
 INCOMPLETE_LEICA = """<?xml version="1.0"?>
 <scn xmlns="http://www.leica-microsystems.com/scn/2010/10/01">

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from builders import area, biopsy, cells, flags, found, result_of, suspected
 from gastropath.objects.lesions import LESIONS
-from gastropath.scoring.rules import carcinoma as rules
+from gastropath.rules import carcinoma as rules
 
 CARCINOMAS = [code for code, lesion in LESIONS.items() if lesion.group == "carcinoma"]
 OUTLINE = area(0, 0, 1000, 1000, name="A1")

@@ -2,8 +2,8 @@ import pytest
 
 from builders import area, biopsy, case_of, flags, found, gland, result_of, suspected, sydney
 from gastropath import GastropathError
+from gastropath.rules import olgim
 from gastropath.scoring.assess import assess
-from gastropath.scoring.rules import olgim
 
 SHARE_FOR_SCORE = (0, 15, 45, 80)
 GRID = """
@@ -155,7 +155,7 @@ def test_automatic_outlines_are_not_pooled_and_keep_their_own_figures():
 
 
 def test_an_unknown_site_is_scored_but_not_staged():
-    result = result_of(sydney(0, None, None, 0) + biopsy("Piece", 90, 20000))
+    result = result_of(sydney(0, None, None, 0) + biopsy("Section", 90, 20000))
     assert (result.biopsies[-1].site, result.biopsies[-1].im_score) == (None, 3)
     assert result.olgim.stage == "0"
 

@@ -2,7 +2,7 @@ import pytest
 
 from builders import area, biopsy, result_of
 from gastropath import GastropathError
-from gastropath.scoring.rules import prognostic_index as index
+from gastropath.rules import prognostic_index as index
 
 
 def tissue(carcinoma, **percents):

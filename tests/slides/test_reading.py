@@ -10,8 +10,8 @@ from PIL import Image
 from gastropath import GastropathError
 from gastropath.resources import bundled
 from gastropath.slides import Window, open_slide
+from gastropath.slides.files import picture_slide
 from gastropath.slides.levels import JpegLevel, OpenSlideLevel
-from gastropath.slides.opening import picture_slide
 
 SAMPLE = bundled("sample_projects") / "metaplasia" / "slide.tif"
 

@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from gastropath.analysis.outlining import outline_fragments
+from gastropath.cases.outlines import outline_fragments
 from gastropath.resources import bundled
 from gastropath.slides import open_slide
-from gastropath.slides.opening import picture_slide
+from gastropath.slides.files import picture_slide
 from gastropath.slides.tissue import find_tissue
 
 MPP = 4.0

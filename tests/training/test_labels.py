@@ -7,7 +7,7 @@ import shapely
 from builders import area, cells, gland, suspected
 from gastropath import GastropathError
 from gastropath.objects import PathObject
-from gastropath.slides.opening import picture_slide
+from gastropath.slides.files import picture_slide
 from gastropath.training.lab import labels
 from gastropath.training.lab.lesion_classes import allowed, why_no_map
 from gastropath.training.lab.places import quotas

@@ -7,7 +7,7 @@ torch = pytest.importorskip("torch", reason="the `train` extra is not installed"
 
 from gastropath.errors import GastropathError  # noqa: E402
 from gastropath.models import gpu  # noqa: E402
-from gastropath.models.runtime import Model  # noqa: E402
+from gastropath.models.model import Model  # noqa: E402
 from gastropath.training import loop  # noqa: E402
 from gastropath.training.export import export  # noqa: E402
 from gastropath.training.fields import Field, Pool, everywhere  # noqa: E402

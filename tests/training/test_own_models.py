@@ -13,21 +13,23 @@ from typer.testing import CliRunner
 import gastropath
 from builders import area
 from gastropath import GastropathError
-from gastropath.analysis.pipeline import Plan, find_objects
+from gastropath.cases.analysis import find_objects
 from gastropath.cli import app
+from gastropath.findings.plan import Plan
 from gastropath.models.manifest import SHIPPED, read_manifest
-from gastropath.models.runtime import Model
+from gastropath.models.model import Model
 from gastropath.objects import PathObject
 from gastropath.objects.geojson import to_geojson
 from gastropath.objects.vocabulary import Role, by_role
 from gastropath.progress import quiet
 from gastropath.resources import bundled
-from gastropath.scoring.case import Case, CaseSlide
-from gastropath.scoring.facts import CaseFacts
+from gastropath.scoring.case import Case
 from gastropath.scoring.sign_off import sign_off
-from gastropath.sheets import to_csv
+from gastropath.sections.facts import CaseFacts
+from gastropath.sections.slide import CaseSlide
 from gastropath.slides import Window, open_slide
-from gastropath.slides.opening import picture_slide
+from gastropath.slides.files import picture_slide
+from gastropath.storage.tables import to_csv
 
 torch = pytest.importorskip("torch", reason="the `train` extra is not installed")
 timm = pytest.importorskip("timm", reason="the `train` extra is not installed")
@@ -129,8 +131,8 @@ def test_a_tile_classifier_maps_a_slide_alike_in_onnx_and_torch(classifier, monk
 
 
 def test_each_gland_takes_the_call_of_its_fields(classifier, tiles, tmp_path):
-    from gastropath.analysis.metaplasia import assess_glands
-    from gastropath.models.tiling import Scan
+    from gastropath.findings.metaplasia import assess_glands
+    from gastropath.models.scan import Scan
 
     folder = shutil.copytree(classifier[0], tmp_path / "im")
     changes = {"task": "metaplasia", "classes": ["Not IM", "IM"]}
@@ -268,7 +270,7 @@ def test_a_labelled_gland_counts_once_although_the_model_parts_it(tmp_path, monk
         boxes = shapely.box([x, x + 10], y, [x + 10, right], bottom)
         return [replace(gland, geometry=box) for box in boxes]
 
-    monkeypatch.setattr("gastropath.analysis.metaplasia._parted", halves)
+    monkeypatch.setattr("gastropath.findings.metaplasia._parted", halves)
     given = drawn_on_a_piece(tmp_path, [area(20, 20, 60, 60, "Gland")])
     result = gastropath.evaluate(*given, task="metaplasia", reading=ALONE)
     assert (np.sum(result.sections[0].models[0].confusion), result.patients) == (1, ["a.png"])

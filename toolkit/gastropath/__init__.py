@@ -10,13 +10,17 @@ from gastropath.errors import GastropathError
 from gastropath.version import __version__
 
 if TYPE_CHECKING:
-    from gastropath.cohort.audits.running import audit
-    from gastropath.cohort.batches.running import batch
-    from gastropath.cohort.commands import agreement, survival
-    from gastropath.qupath.checking import doctor
+    from gastropath.audits.audit import audit
+    from gastropath.batches.batch import batch
+    from gastropath.cases.analyze import analyze
+    from gastropath.cases.export import export
+    from gastropath.cases.report import report
     from gastropath.qupath.demo import demo
-    from gastropath.qupath.installing import install
-    from gastropath.qupath.running import project
+    from gastropath.qupath.doctor import doctor
+    from gastropath.qupath.install import install
+    from gastropath.qupath.project_command import project
+    from gastropath.reader_agreement.agreement import agreement
+    from gastropath.survival_analysis.survival import survival
     from gastropath.training.lab.commands import (
         Method,
         Reading,
@@ -24,9 +28,6 @@ if TYPE_CHECKING:
         evaluate_reference,
         train,
     )
-    from gastropath.workflow.analyzing import analyze
-    from gastropath.workflow.exporting import export
-    from gastropath.workflow.reporting import report
 
 __all__ = [
     "GastropathError",
@@ -50,17 +51,17 @@ __all__ = [
 ]
 
 _HOMES = {
-    "agreement": "cohort.commands",
-    "analyze": "workflow.analyzing",
-    "audit": "cohort.audits.running",
-    "batch": "cohort.batches.running",
+    "agreement": "reader_agreement.agreement",
+    "analyze": "cases.analyze",
+    "audit": "audits.audit",
+    "batch": "batches.batch",
     "demo": "qupath.demo",
-    "doctor": "qupath.checking",
-    "export": "workflow.exporting",
-    "install": "qupath.installing",
-    "project": "qupath.running",
-    "report": "workflow.reporting",
-    "survival": "cohort.commands",
+    "doctor": "qupath.doctor",
+    "export": "cases.export",
+    "install": "qupath.install",
+    "project": "qupath.project_command",
+    "report": "cases.report",
+    "survival": "survival_analysis.survival",
 } | dict.fromkeys(
     ("Method", "Reading", "evaluate", "evaluate_reference", "train"), "training.lab.commands"
 )

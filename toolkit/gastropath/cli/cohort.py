@@ -9,7 +9,7 @@ import gastropath
 from gastropath.cli import options
 
 if TYPE_CHECKING:
-    from gastropath.cohort.pages import CohortResult
+    from gastropath.storage.pages import CohortResult
 
 
 def survival(

@@ -33,10 +33,10 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def summarise(result: "Result", folder: Path) -> None:
-    from gastropath.printing import wording
+    from gastropath.printing import words
 
     typer.echo(
-        f"{wording.stage_sentence('OLGIM', result.olgim)} {wording.review_status(result.review)}."
+        f"{words.stage_sentence('OLGIM', result.olgim)} {words.review_status(result.review)}."
     )
     for flag in result.flags:
         typer.echo(f"  - {flag.text}")

@@ -12,10 +12,10 @@ from gastropath.objects import vocabulary as names
 from gastropath.objects.lesions import LESIONS, Group
 from gastropath.objects.vocabulary import COLOURS, Role
 from gastropath.printing.overlay import Pattern, Style, data_uri, draw, ring_points, swatch
-from gastropath.scoring.findings import Gland
-from gastropath.scoring.lesion_areas import Suspicion
 from gastropath.scoring.lymphocytes import has_nuclei
-from gastropath.scoring.pieces import Piece
+from gastropath.sections.contents import Gland
+from gastropath.sections.lesion_areas import Suspicion
+from gastropath.sections.section import Section
 from gastropath.slides import Pixels, Slide, Window
 
 DENSITY_STEPS = (1000, 2500, 5000, 8000, 12000)
@@ -83,7 +83,7 @@ def _frame(shape: BaseGeometry, size: tuple[int, int], downsample: float | None 
     return Window(round(x), round(y), *size, scale)
 
 
-def _picture(piece: Piece, pixels: Pixels, window: Window, caption: str = "") -> Picture:
+def _picture(piece: Section, pixels: Pixels, window: Window, caption: str = "") -> Picture:
     mpp = window.downsample * piece.on.slide.mpp
     return Picture(data_uri(pixels), window.width, window.height, mpp, caption)
 
@@ -92,7 +92,7 @@ def _blank(window: Window) -> Pixels:
     return np.full((window.height, window.width, 3), 255, np.uint8)
 
 
-def _layers(piece: Piece) -> Iterator[tuple[Style, list[BaseGeometry]]]:
+def _layers(piece: Section) -> Iterator[tuple[Style, list[BaseGeometry]]]:
     glands = piece.counted_glands
     yield _BIOPSY, [piece.fragment.annotation.geometry]
     yield _GLAND, [gland.item.geometry for gland in glands if not gland.metaplastic]
@@ -106,7 +106,7 @@ def _layers(piece: Piece) -> Iterator[tuple[Style, list[BaseGeometry]]]:
         yield Style(f"{code}, annotated", lesion.colour, _PATTERNS[lesion.group], 4), [region]
 
 
-def _overview(piece: Piece, slide: Slide | None, size: tuple[int, int]) -> Picture:
+def _overview(piece: Section, slide: Slide | None, size: tuple[int, int]) -> Picture:
     window = _frame(piece.fragment.annotation.geometry, size)
     pixels = _blank(window)
     if slide:
@@ -121,7 +121,7 @@ def _overview(piece: Piece, slide: Slide | None, size: tuple[int, int]) -> Pictu
     return _picture(piece, pixels, window)
 
 
-def _density_map(piece: Piece, size: tuple[int, int]) -> Picture:
+def _density_map(piece: Section, size: tuple[int, int]) -> Picture:
     window = _frame(piece.fragment.annotation.geometry, size)
     mpp = window.downsample * piece.on.slide.mpp
     per_mm2 = window.density(piece.cells[Role.LYMPHOCYTE], max(35 / mpp, 1)) * 1e6 / mpp**2
@@ -133,14 +133,14 @@ def _density_map(piece: Piece, size: tuple[int, int]) -> Picture:
     return _picture(piece, pixels, window)
 
 
-def _close_up(piece: Piece, shape: BaseGeometry, focus: BaseGeometry) -> Window:
+def _close_up(piece: Section, shape: BaseGeometry, focus: BaseGeometry) -> Window:
     """All of a small shape, or the part of a large one round `focus`."""
     least, most = (um / piece.on.slide.mpp / _CLOSE_UP[0] for um in _CLOSE_UP_UM)
     whole = _frame(shape, _CLOSE_UP).downsample * 1.1
     return _frame(shape if whole <= most else focus, _CLOSE_UP, min(max(whole, least), most))
 
 
-def _gland_picture(piece: Piece, slide: Slide, gland: Gland) -> Picture:
+def _gland_picture(piece: Section, slide: Slide, gland: Gland) -> Picture:
     shape = gland.item.geometry
     goblets = piece.cells[Role.GOBLET_CELL]
     goblets = goblets[shapely.contains_xy(shape, *goblets.T)]
@@ -156,7 +156,7 @@ def _gland_picture(piece: Piece, slide: Slide, gland: Gland) -> Picture:
     return _picture(piece, pixels, window, f"{call}{note}; {count}")
 
 
-def _suspicion_picture(piece: Piece, slide: Slide, suspicion: Suspicion) -> Picture:
+def _suspicion_picture(piece: Section, slide: Slide, suspicion: Suspicion) -> Picture:
     window = _close_up(piece, suspicion.region, suspicion.region.point_on_surface())
     pixels = slide.read(window)
     style = _SUSPECTED[suspicion.is_carcinoma]
@@ -166,8 +166,8 @@ def _suspicion_picture(piece: Piece, slide: Slide, suspicion: Suspicion) -> Pict
 
 
 def _glands_to_show(
-    pieces: list[tuple[Piece, Slide]], room: int
-) -> list[tuple[Piece, Slide, Gland]]:
+    pieces: list[tuple[Section, Slide]], room: int
+) -> list[tuple[Section, Slide, Gland]]:
     """The largest metaplastic glands and the most doubtful ones share the room."""
     glands = [(piece, slide, gland) for piece, slide in pieces for gland in piece.counted_glands]
     glands.sort(key=lambda entry: (-entry[2].doubt, -entry[2].area_mm2))
@@ -177,7 +177,7 @@ def _glands_to_show(
     return sure + doubtful[: room - len(sure)]
 
 
-def biopsy_pictures(pieces: list[tuple[Piece, Slide | None]]) -> BiopsyPictures:
+def biopsy_pictures(pieces: list[tuple[Section, Slide | None]]) -> BiopsyPictures:
     """Without its slide, a fragment gets a map of its objects and no close-ups."""
     columns = int(np.ceil(np.sqrt(len(pieces))))
     overview, density = ((w // columns, h // columns) for w, h in (_OVERVIEW, _DENSITY_MAP))

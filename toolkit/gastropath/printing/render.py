@@ -11,14 +11,14 @@ import plutoprint
 from markupsafe import Markup
 
 from gastropath.objects.lesions import LESIONS
-from gastropath.printing import wording
+from gastropath.printing import words
 from gastropath.printing.fonts import printable
 from gastropath.printing.pictures import DENSITY_COLOURS, DENSITY_STEPS, biopsy_pictures
 from gastropath.resources import bundled
+from gastropath.rules.olgim import GRID
+from gastropath.rules.shares import share
 from gastropath.scoring.assess import Assessment
-from gastropath.scoring.rules.olgim import GRID
-from gastropath.scoring.rules.shares import share
-from gastropath.scoring.staging import stage_words
+from gastropath.scoring.stages import stage_words
 from gastropath.slides import Slide
 
 Paper = Literal["A4", "Letter"]
@@ -47,7 +47,7 @@ def environment() -> jinja2.Environment:
         "css_text": _css_text,
         "number": _number,
         "share": share,
-        "grade": wording.grade,
+        "grade": words.grade,
         "stage_words": stage_words,
     }
     return templates
@@ -67,12 +67,12 @@ def to_html(assessment: Assessment, slides: Sequence[Slide | None], paper: Paper
         result=result,
         pages=list(zip(result.biopsies, pictures, strict=True)),
         case_name=result.case.case or ", ".join(result.slides),
-        status=wording.review_status(result.review),
-        diagnosis_text=wording.diagnosis_text(result),
+        status=words.review_status(result.review),
+        diagnosis_text=words.diagnosis_text(result),
         paper=paper,
         grid=GRID,
         lesions=LESIONS,
-        code_names=wording.CODE_NAMES,
+        code_names=words.CODE_NAMES,
         density_key=list(zip(DENSITY_COLOURS, (0, *DENSITY_STEPS), strict=True)),
     )
 

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import shapely
 
-from gastropath.analysis.pipeline import Plan
+from gastropath.cases.case_folder import issue
+from gastropath.cases.job import CaseJob, SlideJob, analysed
 from gastropath.errors import GastropathError, in_words
+from gastropath.findings.plan import Plan
 from gastropath.objects import PathObject
 from gastropath.progress import Progress
 from gastropath.qupath.application import Application
@@ -22,8 +24,6 @@ from gastropath.qupath.worker import Worker
 from gastropath.scoring.assess import assess
 from gastropath.scoring.result import Result
 from gastropath.slides import Slide
-from gastropath.workflow.cases import CaseJob, SlideJob, analysed
-from gastropath.workflow.issuing import issue
 
 _STAGE = "Analysing cases"
 

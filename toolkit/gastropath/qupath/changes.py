@@ -15,10 +15,10 @@ import shapely
 
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
-from gastropath.objects.biopsies import fragments_of
 from gastropath.objects.files import usable
 from gastropath.objects.geojson import from_geojson, to_geojson
 from gastropath.objects.model import anchors, inside
+from gastropath.objects.outlines import outlines_of
 from gastropath.objects.vocabulary import CELL_ROLES, MODEL_CALL, by_model, role_of
 
 T = TypeVar("T")
@@ -119,5 +119,5 @@ def _children(objects: list[PathObject]) -> dict[str, list[str]]:
     xy = anchors(ours)
     return {
         fragment.annotation.id: [ours[i].id for i in np.flatnonzero(inside(fragment.region, xy))]
-        for fragment in fragments_of(objects)
+        for fragment in outlines_of(objects)
     }

@@ -5,6 +5,8 @@ import shutil
 import uuid
 from pathlib import Path
 
+from gastropath.cases.analyze import analyze
+from gastropath.cases.case_folder import OBJECTS_FILE
 from gastropath.errors import GastropathError
 from gastropath.objects.files import read_objects
 from gastropath.progress import Progress, quiet
@@ -13,8 +15,6 @@ from gastropath.qupath.projects import create_project
 from gastropath.qupath.scripts import copy_scripts
 from gastropath.resources import bundled
 from gastropath.scoring.result import Result
-from gastropath.workflow.analyzing import analyze
-from gastropath.workflow.issuing import OBJECTS_FILE
 
 
 def demo(out: Path | str, *, progress: Progress = quiet) -> dict[Path, Result]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from gastropath.cases.case_folder import safe_name
+from gastropath.cases.job import folder_name, group_by_case, shared_facts
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
-from gastropath.objects.biopsies import fragments_of
-from gastropath.scoring.facts import CaseFacts, stray_entries
-from gastropath.workflow.cases import folder_name, group_by_case, shared_facts
-from gastropath.workflow.issuing import safe_name
+from gastropath.objects.outlines import outlines_of
+from gastropath.sections.facts import CaseFacts, stray_entries
 
 _END_OF_DATA = b"t\x00\x03EOF"
 
@@ -51,7 +51,7 @@ class Entry:
 
     def check_entries(self, objects: list[PathObject]) -> None:
         """Before objects are stored again, which would drop entries made under another number."""
-        biopsies = (fragment.annotation for fragment in fragments_of(objects))
+        biopsies = (fragment.annotation for fragment in outlines_of(objects))
         if stray := stray_entries(biopsies, self.stated["case"]):
             raise GastropathError(f"{stray} Run Set up on {self.name} to keep or remove them.")
 

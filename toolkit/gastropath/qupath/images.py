@@ -14,7 +14,7 @@ import openslide
 from gastropath.errors import GastropathError
 from gastropath.pixel_size import square_mpp
 from gastropath.slides import Pixels, Slide, open_slide
-from gastropath.slides.opening import UnsupportedError
+from gastropath.slides.files import UnsupportedError
 from gastropath.slides.slide import Level
 
 Json = Mapping[str, Any]

@@ -16,7 +16,7 @@ from gastropath.qupath.application import Application
 from gastropath.qupath.changes import read_exported, write_changes
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.images import QuPathImage, path_of
-from gastropath.workflow.folder import held, replace_each
+from gastropath.storage.folder import held, replace_each
 
 PROJECT_FILE = "project.qpproj"
 _SUMMARY = "summary.json"

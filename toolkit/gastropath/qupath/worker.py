@@ -6,9 +6,9 @@ from typing import Self, TypeVar
 
 import loky
 
+from gastropath.cases.processes import lone_process
 from gastropath.errors import GastropathError, in_words
 from gastropath.qupath.images import QuPathImage
-from gastropath.workflow.processes import lone_process
 
 T = TypeVar("T")
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
+from gastropath.findings.metaplasia_share import Metaplasia
 from gastropath.objects import PathObject
-from gastropath.objects.biopsies import MODEL
+from gastropath.objects.outlines import MODEL
 from gastropath.scoring.biopsy import measure_biopsy
-from gastropath.scoring.case import Case, CaseSlide
+from gastropath.scoring.case import Case
 from gastropath.scoring.diagnosis import diagnose
-from gastropath.scoring.findings import SlideFindings
 from gastropath.scoring.fitted import with_fit
 from gastropath.scoring.flags import (
     biopsy_flags,
@@ -18,13 +18,14 @@ from gastropath.scoring.flags import (
     stale_flags,
     suspicion_flags,
 )
-from gastropath.scoring.metaplasia import Metaplasia
-from gastropath.scoring.pieces import Findings, findings_of
 from gastropath.scoring.prognosis import prognose
-from gastropath.scoring.record import SLIDE_CALL
 from gastropath.scoring.result import Biopsy, Result, SlideClass
 from gastropath.scoring.sign_off import review_of
-from gastropath.scoring.staging import olga_staging, olgim_staging, other_stages
+from gastropath.scoring.stages import olga_staging, olgim_staging, other_stages
+from gastropath.sections.contents import SlideContents
+from gastropath.sections.record import SLIDE_CALL
+from gastropath.sections.section import Findings, findings_of
+from gastropath.sections.slide import CaseSlide
 from gastropath.version import __version__
 
 
@@ -42,7 +43,7 @@ class Assessment:
             for piece in pieces
         }
 
-        def measured(on: SlideFindings, annotation: PathObject) -> PathObject:
+        def measured(on: SlideContents, annotation: PathObject) -> PathObject:
             merged = {**annotation.measurements, **figures[on, annotation.id]}
             return replace(
                 annotation, measurements={k: v for k, v in merged.items() if v is not None}

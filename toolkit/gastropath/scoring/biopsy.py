@@ -4,16 +4,16 @@ from collections import defaultdict
 
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.findings.metaplasia_share import Metaplasia, area_mm2, not_analysed
 from gastropath.objects.lesions import LESIONS
+from gastropath.objects.regions import joined
 from gastropath.objects.vocabulary import Role
-from gastropath.scoring.facts import CaseFacts
+from gastropath.rules import olgim
+from gastropath.rules.shares import percent
 from gastropath.scoring.lymphocytes import lymphocytes_in
-from gastropath.scoring.metaplasia import Metaplasia, area_mm2, not_analysed
-from gastropath.scoring.pieces import Piece
-from gastropath.scoring.regions import joined
 from gastropath.scoring.result import Biopsy, LesionArea
-from gastropath.scoring.rules import olgim
-from gastropath.scoring.rules.shares import percent
+from gastropath.sections.facts import CaseFacts
+from gastropath.sections.section import Section
 
 
 def measure_biopsy(metaplasia: Metaplasia, facts: CaseFacts) -> Biopsy:
@@ -52,8 +52,8 @@ def measure_biopsy(metaplasia: Metaplasia, facts: CaseFacts) -> Biopsy:
     )
 
 
-def _lesions(pieces: list[Piece], tissue_mm2: float) -> list[LesionArea]:
-    places: dict[str, list[tuple[Piece, BaseGeometry]]] = defaultdict(list)
+def _lesions(pieces: list[Section], tissue_mm2: float) -> list[LesionArea]:
+    places: dict[str, list[tuple[Section, BaseGeometry]]] = defaultdict(list)
     for piece in pieces:
         for code, region in piece.lesions.items():
             places[code].append((piece, region))

@@ -1,30 +1,13 @@
 """A case: the objects of each of its slides, and its facts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 from gastropath.objects import PathObject
-from gastropath.objects.biopsies import Fragment, fragments_of
-from gastropath.scoring.facts import BiopsyFacts, CaseFacts, of_another_case, stray_entries
 from gastropath.scoring.fitted import Fit
-
-
-@dataclass(frozen=True)
-class CaseSlide:
-    name: str
-    mpp: float
-    objects: list[PathObject]
-
-    @cached_property
-    def fragments(self) -> list[Fragment]:
-        return fragments_of(self.objects)
-
-    def with_biopsies(self, change: Callable[[PathObject], PathObject]) -> Self:
-        """With `change` applied to each biopsy annotation."""
-        biopsies = {fragment.annotation.id for fragment in self.fragments}
-        return replace(self, objects=[change(o) if o.id in biopsies else o for o in self.objects])
+from gastropath.sections.facts import BiopsyFacts, CaseFacts, of_another_case, stray_entries
+from gastropath.sections.slide import CaseSlide
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from gastropath.objects.lesions import LESIONS, UNTYPED
 from gastropath.objects.model import inside
 from gastropath.objects.vocabulary import Role
+from gastropath.rules import carcinoma as rules
+from gastropath.rules import icd10
+from gastropath.rules.shares import percent
 from gastropath.scoring.lymphocytes import has_nuclei
-from gastropath.scoring.pieces import Findings, Piece
 from gastropath.scoring.result import Carcinoma, Diagnosis, Molecular
-from gastropath.scoring.rules import carcinoma as rules
-from gastropath.scoring.rules import icd10
-from gastropath.scoring.rules.shares import percent
+from gastropath.sections.section import Findings, Section
 
 _TYPE_NAMES = {
     "tubular": "Tubular adenocarcinoma",
@@ -123,7 +123,7 @@ def _molecular(findings: Findings) -> Molecular:
     return Molecular(reason="nuclei were not counted in the carcinoma")
 
 
-def _tumour_content(piece: Piece) -> Molecular:
+def _tumour_content(piece: Section) -> Molecular:
     """Tumour cells are the nuclei in the carcinoma that are not lymphocytes."""
     others = piece.cells[Role.OTHER_NUCLEUS]
     cells = int(inside(piece.on.region("carcinoma"), others).sum())

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from gastropath.rules.shares import percent
 from gastropath.scoring.result import (
     Biopsy,
     Carcinoma,
@@ -17,7 +18,6 @@ from gastropath.scoring.result import (
     Lymphocytes,
     Prognosis,
 )
-from gastropath.scoring.rules.shares import percent
 
 Measure = Literal[
     "age", "til_index", "carcinoma_til_index", "high_grade_percent", "prognostic_points"

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.findings.metaplasia_share import SCANT_GLAND_AREA_MM2, Metaplasia
 from gastropath.objects.lesions import lesion_named
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.sites import read_site
 from gastropath.objects.vocabulary import BIOPSY, CHECKED, Role, by_model, has_class, lesion_of
+from gastropath.rules.olgim import TRACE_PERCENT
 from gastropath.scoring.case import Case
-from gastropath.scoring.findings import SlideFindings
-from gastropath.scoring.metaplasia import SCANT_GLAND_AREA_MM2, Metaplasia
-from gastropath.scoring.pieces import Findings
 from gastropath.scoring.result import Biopsy, Flag
-from gastropath.scoring.rules.olgim import TRACE_PERCENT
+from gastropath.sections.contents import SlideContents
+from gastropath.sections.section import Findings
 
 _SYDNEY_SITES = Counter({"antrum": 2, "incisura": 1, "corpus": 2})
 _MUCH_ARTEFACT_PERCENT = 20
@@ -88,7 +88,7 @@ def _problems(biopsy: Biopsy, metaplasia: Metaplasia) -> Iterator[tuple[str, str
         yield "intestinal", "a fragment is almost wholly intestinal; check that it is not duodenal"
 
 
-def object_flags(slide: SlideFindings) -> Iterator[Flag]:
+def object_flags(slide: SlideContents) -> Iterator[Flag]:
     """Objects that count for nothing, or for something other than was perhaps meant."""
     biopsies = {fragment.annotation.id for fragment in slide.slide.fragments}
     unused: Counter[str] = Counter()
@@ -126,7 +126,7 @@ def _counted(drawn: BaseGeometry, region: BaseGeometry) -> bool:
     return region.contains(drawn.point_on_surface()) or drawn.intersection(region).area > 0
 
 
-def _misplaced(slide: SlideFindings) -> Iterator[Flag]:
+def _misplaced(slide: SlideContents) -> Iterator[Flag]:
     lesions = slide.groups[Role.LESION]
     for item, in_biopsy in zip(lesions, inside(slide.outlines, anchors(lesions)), strict=True):
         lesion = lesion_of(item)

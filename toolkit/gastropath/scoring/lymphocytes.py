@@ -7,20 +7,20 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects.model import geometries, inside, points_in
+from gastropath.objects.regions import area_within, clipped
 from gastropath.objects.vocabulary import Role
-from gastropath.scoring.pieces import Piece
-from gastropath.scoring.regions import area_within, clipped
+from gastropath.rules.shares import percent
 from gastropath.scoring.result import Lymphocytes
-from gastropath.scoring.rules.shares import percent
+from gastropath.sections.section import Section
 
 _LEAST_AREA_MM2 = 0.005
 
 
-def has_nuclei(piece: Piece) -> bool:
+def has_nuclei(piece: Section) -> bool:
     return len(piece.cells[Role.OTHER_NUCLEUS]) > 0
 
 
-def lymphocytes_in(places: Iterable[tuple[Piece, BaseGeometry | None]]) -> Lymphocytes | None:
+def lymphocytes_in(places: Iterable[tuple[Section, BaseGeometry | None]]) -> Lymphocytes | None:
     """Pooled over regions of fragments, where None is the whole fragment."""
     counted = [_count(piece, region) for piece, region in places if has_nuclei(piece)]
     if not counted:
@@ -45,7 +45,7 @@ def lymphocytes_in(places: Iterable[tuple[Piece, BaseGeometry | None]]) -> Lymph
     )
 
 
-def _count(piece: Piece, region: BaseGeometry | None) -> dict[str, float]:
+def _count(piece: Section, region: BaseGeometry | None) -> dict[str, float]:
     lymphocytes, others = piece.cells[Role.LYMPHOCYTE], piece.cells[Role.OTHER_NUCLEUS]
     glands = geometries(gland.item for gland in piece.glands)
     if region is None:

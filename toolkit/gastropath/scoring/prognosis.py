@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
+from gastropath.findings.metaplasia_share import Metaplasia
 from gastropath.objects.lesions import LESIONS
+from gastropath.objects.regions import less
+from gastropath.rules import prognostic_index as index
+from gastropath.rules.carcinoma import Areas, high_grade_percent
+from gastropath.rules.shares import percent, share
 from gastropath.scoring.diagnosis import carcinoma_areas, lesion_areas_mm2
-from gastropath.scoring.metaplasia import Metaplasia
-from gastropath.scoring.pieces import Findings, Piece
-from gastropath.scoring.regions import less
 from gastropath.scoring.result import Point, Prognosis, Source
-from gastropath.scoring.rules import prognostic_index as index
-from gastropath.scoring.rules.carcinoma import Areas, high_grade_percent
-from gastropath.scoring.rules.shares import percent, share
+from gastropath.sections.section import Findings, Section
 
 Rule = Callable[[float | None], bool | None]
 
@@ -128,6 +128,6 @@ def _metaplasia(
     return area, "model" if theirs or present or all(map(_analysed, findings.pieces)) else "unknown"
 
 
-def _analysed(piece: Piece) -> bool:
+def _analysed(piece: Section) -> bool:
     searched = bool(piece.glands) or piece.ran("metaplasia")
     return searched and not Metaplasia([piece]).why_unread

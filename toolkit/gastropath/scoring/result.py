@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from gastropath.objects.sites import Site
-from gastropath.scoring.facts import BiopsyFacts, CaseFacts
-from gastropath.scoring.rules.icd10 import Code
-from gastropath.scoring.rules.olgim import Stage
+from gastropath.rules.icd10 import Code
+from gastropath.rules.olgim import Stage
+from gastropath.sections.facts import BiopsyFacts, CaseFacts
 
 Source = Literal["pathologist", "model", "unknown"]
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
-from gastropath.objects.biopsies import FOUND, PREFIX, TISSUE_SHARE
 from gastropath.objects.model import geometries
+from gastropath.objects.outlines import FOUND, PREFIX, TISSUE_SHARE
 from gastropath.objects.vocabulary import (
     ISOLATED,
     MODEL_CALL,
@@ -21,8 +21,8 @@ from gastropath.objects.vocabulary import (
     role_of,
 )
 from gastropath.scoring.case import Case
-from gastropath.scoring.record import SEARCHED
 from gastropath.scoring.result import Review
+from gastropath.sections.record import SEARCHED
 
 SIGN_OFF = PREFIX + "sign_off"
 _MEASUREMENTS_THAT_COUNT = (MODEL_CALL, REVIEWED, ISOLATED, TISSUE_SHARE)

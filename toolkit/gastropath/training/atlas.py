@@ -17,8 +17,8 @@ from gastropath.models.manifest import DataSource
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import inside
 from gastropath.slides import Pixels, Slide, Window
+from gastropath.slides.files import read_picture
 from gastropath.slides.levels import TiledLevel, shrink
-from gastropath.slides.opening import read_picture
 from gastropath.slides.tissue import find_tissue
 from gastropath.training.public_sets import missing, open_public
 

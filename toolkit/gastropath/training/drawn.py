@@ -8,7 +8,7 @@ import simplejpeg
 
 from gastropath.models.manifest import DataSource
 from gastropath.slides import Pixels, Window
-from gastropath.slides.opening import picture_slide
+from gastropath.slides.files import picture_slide
 from gastropath.training import drawing
 
 DRAWN = DataSource(name="Drawn biopsies", credit="This project", terms="GPL-3.0-or-later")

@@ -12,7 +12,7 @@ from PIL import Image
 from gastropath.errors import GastropathError
 from gastropath.models.manifest import DataSource
 from gastropath.slides import Pixels, Slide
-from gastropath.slides.opening import picture_slide, read_picture
+from gastropath.slides.files import picture_slide, read_picture
 
 GLAS = DataSource(
     name="GlaS train",

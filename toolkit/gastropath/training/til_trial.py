@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
-from gastropath.analysis.peaks import peaks
+from gastropath.findings.peaks import peaks
 from gastropath.slides import Pixels
 from gastropath.training import augment, public_sets
 from gastropath.training.fields import as_input

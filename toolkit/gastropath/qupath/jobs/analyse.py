@@ -3,41 +3,42 @@
 from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
-from gastropath.analysis.pipeline import Plan, find_objects
+from gastropath.cases.analysis import find_objects
+from gastropath.cases.case_folder import issue
+from gastropath.cases.fit_file import read_fit
+from gastropath.cases.job import case_slide
 from gastropath.errors import GastropathError
-from gastropath.models.runtime import Device
+from gastropath.findings.plan import Plan
+from gastropath.models.model import Device
 from gastropath.objects.vocabulary import LYMPHOCYTE, OTHER_NUCLEUS
 from gastropath.qupath.changes import with_cell_calls
 from gastropath.qupath.entries import facts_of
 from gastropath.qupath.forms import arguments, options
-from gastropath.qupath.jobs import printing
+from gastropath.qupath.jobs import case_report
 from gastropath.qupath.session import Session
 from gastropath.scoring.assess import assess
 from gastropath.scoring.case import Case
-from gastropath.workflow.cases import case_slide
-from gastropath.workflow.fits import read_fit
-from gastropath.workflow.issuing import issue
 
-_KEYS = ("only", "model", "device", "biopsy", *printing.OPTIONS)
+_KEYS = ("only", "model", "device", "biopsy", *case_report.OPTIONS)
 
 
 def run(session: Session) -> None:
     given, repeated = options(session.args, _KEYS), arguments(session.args, _KEYS)
     device = cast(Device, given.get("device", "cpu"))
     plan = Plan.of(given.get("only"), repeated.get("model", []), device)
-    paper = printing.paper_of(given)
-    image, folder = session.current, printing.case_folder(session, given)
+    paper = case_report.paper_of(given)
+    image, folder = session.current, case_report.case_folder(session, given)
     facts = facts_of(session.case_entries) if session.project else None
     fit = read_fit(given.get("fit"))
     selected = _selected(session, repeated.get("biopsy", []))
-    Case.of([printing.checked_slide(image)], facts)  # refuses bad facts before the models run
+    Case.of([case_report.checked_slide(image)], facts)  # refuses bad facts before the models run
     objects = with_cell_calls(image.objects)
     found = find_objects(image.slide, objects, plan, selected, session.progress)
     slide = case_slide(image.slide, found, image.site)
     session.ask("hide", classes=[LYMPHOCYTE, OTHER_NUCLEUS])
     try:
         images = session.case_images()
-        slides = printing.slides_of([other for other in images if other is not image])
+        slides = case_report.slides_of([other for other in images if other is not image])
         slides.insert(here := images.index(image), slide)
         case = Case.of(slides, facts, fit)
         measured = assess(case).measured_slides()[here]
@@ -51,7 +52,7 @@ def run(session: Session) -> None:
             issued = issue(case, [each.slide for each in images], folder, paper)
         finally:
             stored.result()
-    printing.announce(session, issued.result, folder)
+    case_report.announce(session, issued.result, folder)
 
 
 def _selected(session: Session, names: list[str]) -> list[str]:

@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
+from gastropath.cases.case_folder import issue
+from gastropath.cases.fit_file import read_fit
 from gastropath.objects import PathObject
-from gastropath.objects.biopsies import PREFIX
-from gastropath.printing.wording import GRADES
+from gastropath.objects.outlines import PREFIX
+from gastropath.printing.words import GRADES
 from gastropath.qupath.entries import facts_of
 from gastropath.qupath.forms import Page, Question, fill_in, keys_of, options
-from gastropath.qupath.jobs import printing
+from gastropath.qupath.jobs import case_report
 from gastropath.qupath.session import Session
-from gastropath.scoring.case import Case, CaseSlide
-from gastropath.scoring.facts import BiopsyFacts, CaseFacts
+from gastropath.scoring.case import Case
 from gastropath.scoring.sign_off import sign_off
-from gastropath.workflow.fits import read_fit
-from gastropath.workflow.issuing import issue
+from gastropath.sections.facts import BiopsyFacts, CaseFacts
+from gastropath.sections.slide import CaseSlide
 
 _NOT_ASSESSED = {"": "not assessed"}
 _SCORES = {str(score): f"{score}, {word}" for score, word in enumerate(GRADES)}
@@ -42,19 +43,19 @@ _BIOPSY: Mapping[str, tuple[str, Mapping[str, str]]] = {
 
 def run(session: Session) -> None:
     images = session.case_images()
-    slides, here = printing.slides_of(images), images.index(session.current)
+    slides, here = case_report.slides_of(images), images.index(session.current)
     known = facts_of(session.case_entries) if session.project else CaseFacts()
     biopsies = sorted((f.annotation for f in slides[here].fragments), key=lambda b: b.label)
     pages = [_case_page([*slides, slides[here]], known), *map(_biopsy_page, biopsies)]
-    given = options(session.args, [*printing.OPTIONS, *keys_of(pages)])
-    paper, folder = printing.paper_of(given), printing.case_folder(session, given)
+    given = options(session.args, [*case_report.OPTIONS, *keys_of(pages)])
+    paper, folder = case_report.paper_of(given), case_report.case_folder(session, given)
     fit = read_fit(given.get("fit"))
 
     answers, *entered = fill_in(session, "Report", pages, given)
     by_id = {biopsy.id: typed for biopsy, typed in zip(biopsies, entered, strict=True)}
     slides[here] = slides[here].with_biopsies(lambda biopsy: _noted(biopsy, by_id[biopsy.id]))
     reviewer = answers.pop("sign", "")
-    facts = printing.stated_facts(known.model_dump(exclude_unset=True) | answers)
+    facts = case_report.stated_facts(known.model_dump(exclude_unset=True) | answers)
     case = Case.of(slides, facts, fit)
     case = sign_off(case, reviewer) if reviewer else case
     issued = issue(case, [image.slide for image in images], folder, paper, session.progress)
@@ -64,7 +65,7 @@ def run(session: Session) -> None:
         session.say(
             "The sign-off is not saved with the objects yet. Save the image, or use --save."
         )
-    printing.announce(session, issued.result, folder)
+    case_report.announce(session, issued.result, folder)
 
 
 def _case_page(slides: Sequence[CaseSlide], known: CaseFacts) -> Page:

@@ -9,8 +9,8 @@ from gastropath.objects.lesions import LESIONS, UNTYPED
 from gastropath.objects.vocabulary import Role
 from gastropath.qupath.forms import options
 from gastropath.qupath.session import Session
-from gastropath.scoring.case import CaseSlide
-from gastropath.scoring.findings import SlideFindings
+from gastropath.sections.contents import SlideContents
+from gastropath.sections.slide import CaseSlide
 
 _ACCEPT = "Accept"
 _SKIP = "Skip"
@@ -41,7 +41,7 @@ def run(session: Session) -> None:
 def _queue(session: Session) -> list[PathObject]:
     """Open suspicions, the worst first, then the doubtful glands that count for a score."""
     image = session.current
-    findings = SlideFindings(CaseSlide(image.name, image.slide.mpp, image.objects))
+    findings = SlideContents(CaseSlide(image.name, image.slide.mpp, image.objects))
     suspicions = sorted(
         findings.suspicions, key=lambda s: (s.isolated, not s.is_carcinoma, -s.region.area)
     )

@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from textwrap import fill
 
-from gastropath.analysis.outlining import outline_fragments
+from gastropath.cases.job import case_slide
+from gastropath.cases.outlines import outline_fragments
 from gastropath.errors import GastropathError
-from gastropath.objects.biopsies import PREFIX, fragments_of
+from gastropath.objects.outlines import PREFIX, outlines_of
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.forms import CancelledError, Page, Question, fill_in, keys_of, options
-from gastropath.qupath.jobs.printing import stated_facts
+from gastropath.qupath.jobs.case_report import stated_facts
 from gastropath.qupath.session import Session
-from gastropath.scoring.case import Case, CaseSlide
-from gastropath.scoring.facts import CaseFacts, of_another_case, stray_entries
+from gastropath.scoring.case import Case
+from gastropath.sections.facts import CaseFacts, of_another_case, stray_entries
+from gastropath.sections.slide import CaseSlide
 from gastropath.slides.tissue import find_tissue
-from gastropath.workflow.cases import case_slide
 
 _SLIDE = {"case": "Case number", "age": "Age in years", "site": "Site of the whole slide, if one"}
 _KEEP = {
@@ -26,10 +27,10 @@ _KEEP = {
 
 def run(session: Session) -> None:
     image = session.current
-    if not fragments_of(image.objects):
+    if not outlines_of(image.objects):
         image.store(image.objects + outline_fragments(image.slide, find_tissue(image.slide)))
     biopsies = sorted(
-        (f.annotation for f in fragments_of(image.objects)), key=lambda b: b.geometry.bounds
+        (f.annotation for f in outlines_of(image.objects)), key=lambda b: b.geometry.bounds
     )
     known = _known(session)
     questions = [Question(key, prompt, known.get(key, "")) for key, prompt in _SLIDE.items()]
@@ -78,7 +79,7 @@ def _known(session: Session) -> dict[str, str]:
         return {key: text for key, text in image.entry.stated.items() if text}
     return {
         key: text
-        for fragment in fragments_of(image.objects)
+        for fragment in outlines_of(image.objects)
         for key in _SLIDE
         if (text := fragment.annotation.metadata.get(PREFIX + key))
     }

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gastropath.models.manifest import Task
-from gastropath.models.runtime import Model
+from gastropath.models.model import Model
 from gastropath.training.evaluation import fitness, glands, lesions, metaplasia, til
 
 _FIGURES: dict[Task, Callable[[Model, Path], dict[str, float]]] = {

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.analysis.fitness import fitness_check
-from gastropath.analysis.outlining import outline_fragments
-from gastropath.models.runtime import Model
+from gastropath.cases.outlines import outline_fragments
+from gastropath.findings.fitness import fitness_check
+from gastropath.models.model import Model
 from gastropath.slides import Slide, open_slide
 from gastropath.slides.tissue import find_tissue
 from gastropath.training import atlas, public_sets

@@ -8,10 +8,11 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.analysis.glands import find_glands
-from gastropath.analysis.pipeline import Plan, find_objects
-from gastropath.models.runtime import Model
-from gastropath.models.tiling import Scan
+from gastropath.cases.analysis import find_objects
+from gastropath.findings.glands import find_glands
+from gastropath.findings.plan import Plan
+from gastropath.models.model import Model
+from gastropath.models.scan import Scan
 from gastropath.objects.model import geometries
 from gastropath.objects.vocabulary import Role, by_role
 from gastropath.slides import Window, open_slide

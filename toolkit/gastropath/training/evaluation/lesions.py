@@ -9,9 +9,9 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 from sklearn.metrics import roc_auc_score
 
-from gastropath.analysis.lesions import LesionMap, find_lesions, lesion_maps
-from gastropath.models.runtime import Model
-from gastropath.models.tiling import Scan
+from gastropath.findings.lesion_map import LesionMap, find_lesions, lesion_maps
+from gastropath.models.model import Model
+from gastropath.models.scan import Scan
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
 from gastropath.objects.model import inside, union

@@ -8,14 +8,15 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from gastropath.analysis.pipeline import Plan, find_objects
-from gastropath.models.runtime import Model
+from gastropath.cases.analysis import find_objects
+from gastropath.findings.plan import Plan
+from gastropath.models.model import Model
 from gastropath.objects import PathObject
-from gastropath.objects.biopsies import fragments_of
 from gastropath.objects.model import anchors, geometries, inside, points_in
+from gastropath.objects.outlines import outlines_of
 from gastropath.objects.vocabulary import DOUBT, Role, by_role, is_metaplastic
 from gastropath.slides import Slide, Window
-from gastropath.slides.opening import picture_slide
+from gastropath.slides.files import picture_slide
 from gastropath.training import atlas
 from gastropath.training.evaluation.stains import Figures, Stain, in_all_stains, restained
 from gastropath.training.metrics import Matches
@@ -56,7 +57,7 @@ def _by_fragment(objects: list[PathObject]) -> Iterator[list[PathObject]]:
     """The glands of each fragment, but for those round the metaplasia."""
     glands = by_role(objects)[Role.GLAND]
     xy = anchors(glands)
-    for fragment in fragments_of(objects):
+    for fragment in outlines_of(objects):
         if not fragment.region.intersects(_FRAGMENT.centroid.buffer(2500)):
             yield [glands[index] for index in np.flatnonzero(inside(fragment.region, xy))]
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from gastropath.analysis.lymphocytes import nuclei_in
-from gastropath.models.runtime import Model
-from gastropath.models.tiling import Scan
-from gastropath.slides.opening import picture_slide
+from gastropath.findings.lymphocytes import nuclei_in
+from gastropath.models.model import Model
+from gastropath.models.scan import Scan
+from gastropath.slides.files import picture_slide
 from gastropath.training import augment, public_sets
 from gastropath.training.metrics import Matches, match_points
 

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 from torch import Tensor
 
-from gastropath.analysis.peaks import peaks
 from gastropath.errors import GastropathError
+from gastropath.findings.peaks import peaks
 from gastropath.models.manifest import Manifest
-from gastropath.models.runtime import Model
-from gastropath.models.tiling import Scan
+from gastropath.models.model import Model
+from gastropath.models.scan import Scan
 from gastropath.objects import vocabulary as names
 from gastropath.objects.model import multipoint, points_in
 from gastropath.progress import Progress

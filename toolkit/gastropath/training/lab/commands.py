@@ -1,6 +1,6 @@
 """What the package offers of training, once the libraries for it are known to be there."""
 
-from gastropath.cohort.extra import require_extra
+from gastropath.extras import require_extra
 
 require_extra("train` or `evaluate", "train")
 

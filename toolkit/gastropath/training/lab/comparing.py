@@ -8,11 +8,11 @@ from heapq import nlargest
 import numpy as np
 
 from gastropath.errors import GastropathError
-from gastropath.models.runtime import Model, Predict
-from gastropath.models.tiling import Scan
+from gastropath.models.model import Model, Predict
+from gastropath.models.scan import Scan
 from gastropath.progress import Progress
-from gastropath.sheets import listed
 from gastropath.slides import Window
+from gastropath.storage.tables import listed
 from gastropath.training.lab import plots
 from gastropath.training.lab.examples import Example, Subject, tally
 from gastropath.training.lab.figures import Floats, Scale

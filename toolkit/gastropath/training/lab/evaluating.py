@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
-from gastropath.cohort.pages import publish_result, render_page
 from gastropath.errors import GastropathError
 from gastropath.models.manifest import SHIPPED, Task
-from gastropath.models.runtime import Device, Model
+from gastropath.models.model import Device, Model
 from gastropath.progress import Progress, quiet
-from gastropath.sheets import fold
+from gastropath.storage.folder import check_out
+from gastropath.storage.pages import publish_result, render_page
+from gastropath.storage.tables import fold
 from gastropath.training.evaluation import measure
 from gastropath.training.lab.comparing import compare
 from gastropath.training.lab.examples import (
@@ -25,7 +26,6 @@ from gastropath.training.lab.examples import (
 from gastropath.training.lab.result import Evaluation
 from gastropath.training.lab.sources import Reading
 from gastropath.training.lab.splitting import Examples, check_unseen, named
-from gastropath.workflow.folder import check_out
 
 
 def step_of(subject: Subject) -> Task:

@@ -8,20 +8,21 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from gastropath.analysis.outlining import check_on_slide
+from gastropath.cases.job import group_by_case
+from gastropath.cases.outlines import check_on_slide
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.files import placed, read_objects
 from gastropath.objects.lesions import lesion_named
 from gastropath.progress import Progress
-from gastropath.scoring.case import Case, CaseSlide
+from gastropath.scoring.case import Case
 from gastropath.scoring.sign_off import review_of
-from gastropath.sheets import fold, listed
+from gastropath.sections.slide import CaseSlide
 from gastropath.slides import Slide
+from gastropath.storage.tables import fold, listed
 from gastropath.training.lab.labels import IM, NOT_IM, Labels, Reviewed
 from gastropath.training.lab.material import Material
 from gastropath.training.lab.sources import Reading, materials
-from gastropath.workflow.cases import group_by_case
 
 Subject = Literal["glands", "metaplasia", "til", "lesions", "slides"]
 Sources = Path | str | Sequence[Path | str | Material]

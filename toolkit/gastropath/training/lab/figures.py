@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from gastropath.cohort.pages import Estimate
+from gastropath.storage.pages import Estimate
 from gastropath.training.metrics import Matches
 
 Floats = NDArray[np.float64]

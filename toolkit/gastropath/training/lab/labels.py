@@ -11,15 +11,15 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
-from gastropath.objects.biopsies import MODEL, UNFIT, lesion_meant
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import anchors, inside, multipoint, union
+from gastropath.objects.outlines import MODEL, UNFIT, lesion_meant
 from gastropath.objects.vocabulary import Role
-from gastropath.scoring.case import CaseSlide
-from gastropath.scoring.findings import SlideFindings
-from gastropath.sheets import fold
+from gastropath.sections.contents import SlideContents
+from gastropath.sections.slide import CaseSlide
 from gastropath.slides import Slide
 from gastropath.slides.tissue import find_tissue
+from gastropath.storage.tables import fold
 
 NOT_GLAND, IM, NOT_IM, NEGATIVE = "Not gland", "IM", "Not IM", "Negative"
 SQUARE_UM = 64
@@ -65,7 +65,7 @@ class Reviewed:
 
     def __init__(self, slide: Slide, objects: list[PathObject], signed: bool, whole: bool) -> None:
         self.slide = slide
-        self.on = SlideFindings(CaseSlide(slide.name, slide.mpp, objects))
+        self.on = SlideContents(CaseSlide(slide.name, slide.mpp, objects))
         self.signed = [f for f in self.on.slide.fragments if signed]
         self.checked = slide.outline if whole else union(filter(_is_checked, objects))
         self.usable = slide.outline.difference(self.on.ignored)

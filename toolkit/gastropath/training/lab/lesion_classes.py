@@ -1,9 +1,9 @@
 """How labels relate to a lesion model's classes, which may be broader or finer."""
 
-from gastropath.analysis.lesions import in_groups
 from gastropath.errors import GastropathError
+from gastropath.findings.lesion_map import in_groups
 from gastropath.objects.lesions import lesion_named
-from gastropath.sheets import listed
+from gastropath.storage.tables import listed
 
 _GROUPS = {
     "Artefact": ("artefact",),

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gastropath.cases.job import Source
 from gastropath.objects import PathObject
 from gastropath.qupath.entries import Entry
-from gastropath.sheets import fold
-from gastropath.workflow.cases import Source
+from gastropath.storage.tables import fold
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.analysis.field_calls import IM_PROBABILITY, values_at
-from gastropath.analysis.glands import find_glands
-from gastropath.analysis.lymphocytes import nuclei_in
-from gastropath.analysis.metaplasia import assess_glands
-from gastropath.analysis.slide_call import slide_call, slide_maps
-from gastropath.models.tiling import Scan
+from gastropath.findings.field_calls import IM_PROBABILITY, values_at
+from gastropath.findings.glands import find_glands
+from gastropath.findings.lymphocytes import nuclei_in
+from gastropath.findings.metaplasia import assess_glands
+from gastropath.findings.slide_call import slide_call, slide_maps
+from gastropath.models.scan import Scan
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
 from gastropath.objects.geometry import polygons_of

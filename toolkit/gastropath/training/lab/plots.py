@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from gastropath.cohort.plotting import COLOURS, GREY, label, plot
 from gastropath.slides import Pixels
+from gastropath.storage.plots import COLOURS, GREY, label, plot
 from gastropath.training.lab.figures import LEVELS, Floats
 
 _BINS = 8

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from gastropath.cohort.pages import CohortResult, Estimate, LeftOut, Part
+from gastropath.storage.pages import CohortResult, Estimate, LeftOut, Part
 
 _SIGNIFICANT = 0.05
 _LEAST_FOR_A_TEST = 6

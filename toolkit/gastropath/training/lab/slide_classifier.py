@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from gastropath.analysis.slide_call import map_features, slide_maps
+from gastropath.findings.slide_call import map_features, slide_maps
 from gastropath.models.manifest import WEIGHTS_FILE, Manifest, SlideClassifier
-from gastropath.models.runtime import Model
-from gastropath.models.tiling import Scan
+from gastropath.models.model import Model
+from gastropath.models.scan import Scan
 from gastropath.progress import Progress
 from gastropath.slides.tissue import find_tissue
 from gastropath.training.lab.splitting import Examples

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gastropath.cohort.audits.verdicts import read_verdicts
-from gastropath.cohort.batches.case_sheet import SLIDE, specimens_of
-from gastropath.cohort.batches.organs import STOMACH
-from gastropath.cohort.diagnosis.keywords import CLASSES
-from gastropath.cohort.pages import CASE
+from gastropath.cases.case_sheet import SLIDE, specimens_of
+from gastropath.cases.job import SlideFile
+from gastropath.cases.organs import STOMACH
+from gastropath.cases.verdicts import read_verdicts
+from gastropath.diagnosis_text.keywords import CLASSES
 from gastropath.errors import GastropathError
 from gastropath.qupath.projects import Project
-from gastropath.sheets import fold, listed, read_sheet
+from gastropath.storage.pages import CASE
+from gastropath.storage.tables import fold, listed, read_sheet
 from gastropath.training.lab.material import Material, of_entry
-from gastropath.workflow.cases import SlideFile
 
 _ANNOTATIONS = (".geojson", ".geojson.gz", ".xml", ".json")
 _PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence, Set
 import numpy as np
 
 from gastropath.errors import GastropathError
-from gastropath.models.runtime import Model
-from gastropath.sheets import fold, listed
+from gastropath.models.model import Model
+from gastropath.storage.tables import fold, listed
 from gastropath.training.lab.examples import Example, tally
 
 Examples = Sequence[Example]

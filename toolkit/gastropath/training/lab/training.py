@@ -12,11 +12,11 @@ from safetensors import SafetensorError
 from gastropath.errors import GastropathError
 from gastropath.models.gpu import find_device
 from gastropath.models.manifest import Classifier, DataSource, Manifest, read_manifest
-from gastropath.models.runtime import Device, Model
+from gastropath.models.model import Device, Model
 from gastropath.models.tile_plan import CELL
 from gastropath.objects.geometry import polygons_of
 from gastropath.progress import Progress, quiet
-from gastropath.sheets import fold, listed
+from gastropath.storage.tables import fold, listed
 from gastropath.training.lab import splitting
 from gastropath.training.lab.adapting import adapt
 from gastropath.training.lab.classifying import classify

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from gastropath.models.manifest import Manifest
 from gastropath.slides import Pixels
-from gastropath.slides.opening import read_picture
+from gastropath.slides.files import read_picture
 from gastropath.training import artefacts, atlas, drawn, public_sets
 from gastropath.training.fields import Field, Pool, everywhere, spots
 from gastropath.training.loop import Recipe

@@ -1,0 +1,123 @@
+"""A case sheet: a row for each slide."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from gastropath.cases.listed_case import ListedSlide, Specimen
+from gastropath.cases.organs import STOMACH, organ_of, organ_of_site
+from gastropath.errors import GastropathError
+from gastropath.pixel_size import COARSEST_MPP, FINEST_MPP
+from gastropath.sections.facts import CaseFacts
+from gastropath.storage.pages import CASE
+from gastropath.storage.tables import Column, Sheet, fold
+
+T = TypeVar("T")
+
+SLIDE = ("slide", "slide file", "slide path", "file", "filename", "path", "image")
+_SITE = ("site", "biopsy site")
+_ORGAN = ("organ", "specimen", "tissue")
+_AGE = ("age", "age (years)", "age in years", "patient age")
+
+
+def specimens_of(
+    sheet: Sheet,
+    folder: Path,
+    mpp: float | None,
+    *,
+    with_ages: bool = False,
+    unstated: str = "",
+    diagnoses: Sequence[Column] = (),
+) -> list[Specimen]:
+    """Paths count from `folder`. `unstated` is the organ of a case that leaves it empty."""
+    cases = [case for (case,) in sheet.keys(CASE, unique=False)]
+    organs = _organs(sheet, cases, unstated if sheet.has(_ORGAN) else STOMACH)
+    slides = _slides(sheet, str(folder.absolute()), mpp) if sheet.has(SLIDE) else []
+    _refuse_repeats(sheet, slides, list(zip(cases, organs, strict=True)))
+    ages = _ages(sheet, cases) if with_ages and sheet.has(_AGE) else {}
+    names, texts = sheet.texts(CASE), [_optional(sheet, column, str) for column in diagnoses]
+    groups: dict[tuple[str, str], list[int]] = {}
+    for index, key in enumerate(zip(cases, organs, strict=True)):
+        groups.setdefault(key, []).append(index)
+    return [
+        Specimen(
+            " ".join(names[indices[0]].split()),
+            organ,
+            [slides[n] for n in indices if slides],
+            [sheet.rows[n] for n in indices],
+            ages.get(case),
+            list(dict.fromkeys(text for n in indices for one in texts if (text := one[n]))),
+        )
+        for (case, organ), indices in groups.items()
+    ]
+
+
+def _optional(sheet: Sheet, column: Column, parse: Callable[[str], T]) -> Sequence[T | None]:
+    return sheet.values(column, parse, "text") if sheet.has(column) else [None] * len(sheet.rows)
+
+
+def _organs(sheet: Sheet, cases: list[str], unstated: str) -> list[str]:
+    """An empty cell takes the organ that the site names, or else that of the case's row above."""
+    above: dict[str, str] = {}
+    organs = []
+    stated, sited = _optional(sheet, _ORGAN, organ_of), _optional(sheet, _SITE, organ_of_site)
+    for case, organ, of_site in zip(cases, stated, sited, strict=True):
+        if organ:
+            above[case] = organ
+        organs.append(organ or of_site or above.get(case, unstated))
+    return organs
+
+
+def _slides(sheet: Sheet, folder: str, mpp: float | None) -> list[ListedSlide]:
+    def located(text: str) -> str:
+        """As text, since making a Path of each row takes longer than all the rest."""
+        return os.path.join(folder, text.strip('"').replace("\\", "/"))  # noqa: PTH118
+
+    sizes = sheet.numbers("mpp", FINEST_MPP, COARSEST_MPP) if sheet.has("mpp") else None
+    columns = (
+        _optional(sheet, SLIDE, located),
+        _optional(sheet, _SITE, str),
+        _optional(sheet, ("annotations", "annotation"), located),
+        sheet.rows,
+    )
+    return [
+        ListedSlide(path or "", (sizes[n] if sizes else None) or mpp, site, drawn, row)
+        for n, (path, site, drawn, row) in enumerate(zip(*columns, strict=True))
+    ]
+
+
+def same_file_key(path: str) -> str:
+    return os.path.normcase(os.path.normpath(path))
+
+
+def _refuse_repeats(sheet: Sheet, slides: list[ListedSlide], keys: list[tuple[str, str]]) -> None:
+    names: list[Hashable]
+    if slides:
+        names = [same_file_key(slide.path) if slide.path else slide.row for slide in slides]
+    else:
+        names = list(zip(keys, _optional(sheet, _SITE, fold), strict=True))
+    times = Counter(names)
+    if repeats := [index for index, name in enumerate(names) if times[name] > 1]:
+        what = "slide" if slides else "case, organ and site"
+        sheet.refuse(SLIDE if slides else CASE, repeats, f"Keep one row for each {what}.")
+
+
+def _ages(sheet: Sheet, cases: list[str]) -> dict[str, int | None]:
+    stated = [(n, age) for n, age in enumerate(sheet.numbers(_AGE)) if age is not None]
+    if impossible := [n for n, age in stated if not _is_age(age)]:
+        wanted = CaseFacts.model_fields["age"].description
+        sheet.refuse(_AGE, impossible, f"Enter {wanted}, or leave the cell empty.")
+    ages: dict[str, int | None] = {cases[n]: int(age) for n, age in stated}
+    if torn := {cases[n] for n, age in stated if ages[cases[n]] != age}:
+        rows = [n for n, _ in stated if cases[n] in torn]
+        sheet.refuse(_AGE, rows, "These belong to one case. Correct the age, or the case number.")
+    return ages
+
+
+def _is_age(age: float) -> bool:
+    try:
+        return CaseFacts.checked(age=age).age is not None
+    except GastropathError:
+        return False

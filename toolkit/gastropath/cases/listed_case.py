@@ -1,0 +1,73 @@
+"""The slides of one organ of one case, as a sheet or a folder lists them."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gastropath.cases.job import SlideFile, SlideJob
+from gastropath.errors import GastropathError
+
+
+@dataclass(frozen=True)
+class ListedSlide:
+    path: str
+    """Absolute, or empty where the sheet's cell is."""
+    mpp: float | None = None
+    site: str | None = None
+    annotations: str | None = None
+    row: int | None = None
+
+    def job(self) -> SlideJob:
+        drawn = Path(self.annotations) if self.annotations else ()
+        return SlideJob(SlideFile(Path(self.path), self.mpp), drawn, self.site)
+
+
+@dataclass(frozen=True)
+class Specimen:
+    case: str
+    organ: str
+    """Empty where it is not stated."""
+    slides: Sequence[ListedSlide] = ()
+    rows: Sequence[int] = ()
+    age: int | None = None
+    diagnoses: Sequence[str] = ()
+
+
+def stamp(path: str) -> str | None:
+    """What tells that a slide has changed, without reading gigabytes. None if there is none."""
+    try:
+        parts = sorted(Path(path).with_suffix("").glob("*")) if path[-5:].lower() == ".mrxs" else []
+        files = [path, *map(str, parts)]
+        return " ".join(f"{s.st_size}:{s.st_mtime_ns}" for s in map(os.stat, files))
+    except (OSError, ValueError):
+        return None
+
+
+def fingerprint(slides: Sequence[ListedSlide], *settings: object) -> str:
+    """Of all that a case's results rest on. An input that is missing is an error."""
+    inputs = [(Path(s.path).name, _stamp(s), s.mpp, s.site, _outlines(s)) for s in slides]
+    return hashlib.sha256(repr((inputs, settings)).encode()).hexdigest()
+
+
+def _stamp(slide: ListedSlide) -> str:
+    if found := stamp(slide.path):
+        return found
+    cause = f"There is no slide file at {slide.path}." if slide.path else "No slide is named."
+    raise _missing(slide, cause)
+
+
+def _outlines(slide: ListedSlide) -> str | None:
+    if slide.annotations is None:
+        return None
+    try:
+        return hashlib.sha256(Path(slide.annotations).read_bytes()).hexdigest()
+    except OSError as error:
+        raise _missing(slide, f"{slide.annotations} cannot be read: {error.strerror}.") from error
+
+
+def _missing(slide: ListedSlide, cause: str) -> GastropathError:
+    if slide.row is None:
+        return GastropathError(f"{cause} Restore the file.")
+    return GastropathError(f"Row {slide.row}: {cause} Give its path from the sheet's folder.")

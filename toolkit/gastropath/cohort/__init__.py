@@ -1,1 +1,0 @@
-"""Many cases at once: batches, the second reading, agreement between readers, and survival."""

@@ -1,0 +1,1 @@
+"""What the models find: how each finding is detected, merged, measured and tabulated."""

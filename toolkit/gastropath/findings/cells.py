@@ -1,0 +1,24 @@
+"""Cells as objects: one MultiPoint for each biopsy keeps QuPath quick."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gastropath.objects import PathObject
+from gastropath.objects.model import inside, multipoint
+from gastropath.objects.outlines import Fragment
+from gastropath.objects.vocabulary import MODEL_CALL
+
+
+def cell_objects(
+    xy: NDArray[np.float64], classification: str, fragments: Sequence[Fragment]
+) -> list[PathObject]:
+    xy = np.round(xy, 1)
+    xy = xy[np.lexsort(xy.T)]
+    groups = (xy[inside(fragment.region, xy)] for fragment in fragments)
+    return [
+        PathObject(multipoint(group), "detection", classification, "", {MODEL_CALL: 1.0})
+        for group in groups
+        if len(group)
+    ]

@@ -1,0 +1,146 @@
+"""From the lesion map to artefacts and suspected areas, as a cascade.
+
+Artefact is set aside first. What is left is neoplastic or not, then dysplasia or carcinoma, and
+a confident carcinoma may get a subtype. The classes come from the model's manifest.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
+
+from gastropath.errors import GastropathError
+from gastropath.models.manifest import Manifest
+from gastropath.models.scan import Scan
+from gastropath.objects import PathObject
+from gastropath.objects import vocabulary as names
+from gastropath.objects.geometry import for_qupath, polygons_of
+from gastropath.objects.lesions import UNTYPED, lesion_named
+from gastropath.slides import Window
+
+Map = NDArray[np.floating]
+Mask = NDArray[np.bool_]
+
+_BROAD_CLASSES = {
+    names.ARTEFACT: "artefact",
+    "Negative": "benign",
+    "Differentiated": "carcinoma",
+    "Undifferentiated": "carcinoma",
+    "Mucinous": "carcinoma",
+}
+"""What a model may name besides the lesion codes."""
+_LEAST_TISSUE_IN_SQUARE = 0.4
+_KIND_SMOOTHING_SQUARES = 2.5
+
+
+def in_groups(classes: list[str], *groups: str) -> Mask:
+    """Which of a model's classes belong to these groups of lesions."""
+
+    def group(name: str) -> str:
+        if lesion := lesion_named(name):
+            return lesion.group
+        if name not in _BROAD_CLASSES:
+            raise GastropathError(
+                f"The lesion model's class “{name}” is neither a lesion code nor one of "
+                f"{', '.join(_BROAD_CLASSES)}. Rename it in the model's manifest."
+            )
+        return _BROAD_CLASSES[name]
+
+    return np.array([group(name) in groups for name in classes])
+
+
+@dataclass(frozen=True)
+class LesionMap:
+    """Probabilities of one piece of tissue, as classes, rows and columns."""
+
+    manifest: Manifest
+    window: Window
+    region: BaseGeometry
+    probabilities: Map
+
+    def of(self, *groups: str) -> Map:
+        total: Map = self.probabilities[in_groups(self.manifest.classes, *groups)].sum(0)
+        return total
+
+    @property
+    def tissue(self) -> Mask:
+        return self.window.cover(self.region, 4) >= _LEAST_TISSUE_IN_SQUARE
+
+    @property
+    def artefact(self) -> Mask:
+        return self.tissue & (self.of("artefact") > self.manifest.settings["artefact"])
+
+    @property
+    def neoplastic(self) -> Map:
+        """The chance of a neoplasm, given that the square is usable."""
+        return self.of("dysplasia", "carcinoma") / np.maximum(1 - self.of("artefact"), 0.5)
+
+
+def lesion_maps(scan: Scan, region: BaseGeometry) -> Iterator[LesionMap]:
+    parts = list(shapely.get_parts(region))
+    for part, (window, levels) in zip(parts, scan.maps(parts), strict=True):
+        yield LesionMap(scan.model.manifest, window, part, levels / np.float32(255))
+
+
+def find_lesions(
+    scan: Scan, region: BaseGeometry, made: Sequence[LesionMap] = ()
+) -> list[PathObject]:
+    """Maps that were `made` already, and cover `region`, save running the network."""
+    found: list[PathObject] = []
+    within = [replace(whole, region=polygons_of(whole.region & region)) for whole in made]
+    for lesion_map in within or lesion_maps(scan, region):
+        found += _artefacts(lesion_map)
+        found += _suspected(lesion_map, scan.slide.mpp)
+    return [item for item in found if item.is_area]
+
+
+def _patches(mask: Mask) -> Iterator[Mask]:
+    count, labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
+    return (labels == label for label in range(1, count))
+
+
+def _shape(lesion_map: LesionMap, patch: Mask) -> BaseGeometry:
+    at = np.argwhere(patch)[:, ::-1]
+    first, last = lesion_map.window.to_slide(at - 0.5), lesion_map.window.to_slide(at + 0.5)
+    squares = shapely.union_all(shapely.box(*first.T, *last.T)).simplify(0)
+    return for_qupath(polygons_of(squares.intersection(lesion_map.region)))
+
+
+def _artefacts(lesion_map: LesionMap) -> Iterator[PathObject]:
+    for patch in _patches(lesion_map.artefact):
+        if patch.sum() > 1:
+            shape = _shape(lesion_map, patch)
+            yield PathObject(shape, "detection", names.ARTEFACT, "", {names.MODEL_CALL: 1.0})
+
+
+def _suspected(lesion_map: LesionMap, mpp: float) -> Iterator[PathObject]:
+    settings, chance = lesion_map.manifest.settings, lesion_map.neoplastic
+    likely = lesion_map.tissue & ~lesion_map.artefact & (chance > settings["neoplastic"])
+    lead = lesion_map.of("carcinoma") - lesion_map.of("dysplasia")
+    for area in _patches(likely):
+        weak = chance[area].max() < settings["confident"]
+        invasive = cv2.GaussianBlur(lead * area, (0, 0), _KIND_SMOOTHING_SQUARES) > 0
+        for group, mask in (("carcinoma", area & invasive), ("dysplasia", area & ~invasive)):
+            for patch in _patches(mask):
+                shape = _shape(lesion_map, patch)
+                measurements = {
+                    names.MODEL_CALL: 1.0,
+                    names.PROBABILITY: round(float(chance[patch].mean()), 3),
+                    names.ISOLATED: float(weak or shape.area * mpp**2 < settings["isolated_um2"]),
+                }
+                classification = _classification(lesion_map, patch, group)
+                yield PathObject(shape, "detection", classification, "", measurements)
+
+
+def _classification(lesion_map: LesionMap, patch: Mask, group: str) -> str:
+    classes, settings = lesion_map.manifest.classes, lesion_map.manifest.settings
+    means = lesion_map.probabilities[:, patch].mean(1) * in_groups(classes, group)
+    likeliest = classes[means.argmax()]
+    if group == "dysplasia":
+        return f"{names.SUSPECTED_DYSPLASIA}: {likeliest}"
+    sure = means.sum() > settings["confident"] and means.max() > settings["subtype"] * means.sum()
+    return names.SUSPECTED_CARCINOMA + (f": {likeliest}" if sure and likeliest != UNTYPED else "")

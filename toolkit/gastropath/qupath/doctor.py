@@ -1,0 +1,111 @@
+"""`doctor`: what is wrong with the set-up, and how to mend it."""
+
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from gastropath.errors import GastropathError
+from gastropath.qupath.application import Application, find_qupath
+from gastropath.qupath.scripts import MENU, check_up_to_date, recorded_python
+from gastropath.version import __version__
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    text: str
+
+
+def doctor(
+    *,
+    project: Path | str | None = None,
+    folder: Path | str | None = None,
+    models: Sequence[Path | str] = (),
+) -> list[Check]:
+    """Check the scripts where `install` would put them, and a project's images too.
+
+    A `folder` of scripts works without our finding QuPath, so that is then not checked.
+    """
+    checks: dict[str, Callable[[], str]] = {"Models": partial(_models, models), "Reports": _reports}
+    checks |= {} if folder else {"QuPath": _qupath}
+    checks |= {"Scripts": partial(_scripts, project, folder)}
+    checks |= {"Project": partial(_project, project)} if project else {}
+    return [_checked(name, check) for name, check in checks.items()]
+
+
+def _checked(name: str, check: Callable[[], str]) -> Check:
+    """Each check imports what it needs, since a broken library is among the things to find."""
+    try:
+        return Check(name, True, check())
+    except GastropathError as error:
+        return Check(name, False, str(error))
+    except (ImportError, OSError) as error:
+        return Check(name, False, f"{error}. Install Gastropath again.")
+
+
+def _models(folders: Sequence[Path | str]) -> str:
+    from gastropath.findings.plan import Plan
+
+    models = Plan.of(None, folders).models
+    for model in models.values():
+        model.load()
+    return ", ".join(f"{step} {model.version}" for step, model in models.items())
+
+
+def _reports() -> str:
+    from gastropath.printing.render import environment, to_pdf
+
+    environment().get_template("report.html")
+    to_pdf("<p>Gastropath</p>")
+    return "a PDF can be printed"
+
+
+def _qupath() -> str:
+    installation = find_qupath()
+    with Application() as qupath:
+        qupath.call("start", "user_folder")
+    return f"{installation.version} in {installation.folder}"
+
+
+def _scripts(project: Path | str | None, folder: Path | str | None) -> str:
+    from gastropath.qupath.install import script_folders
+
+    menus = [scripts / MENU for scripts in script_folders(project, folder)]
+    for menu in menus:
+        check_up_to_date(menu)
+        python = recorded_python(menu)
+        if not python.is_file() or __version__ not in _version_under(python):
+            raise GastropathError(
+                f"The scripts in {menu} use {python}, which does not run this Gastropath. "
+                "Run “gastropath install” again."
+            )
+    return ", ".join(map(str, menus))
+
+
+def _version_under(python: Path) -> list[str]:
+    command = [str(python), "-P", "-m", "gastropath", "--version"]
+    return subprocess.run(command, capture_output=True, check=False).stdout.decode().split()
+
+
+def _project(project: Path | str) -> str:
+    from gastropath.qupath.entries import cases_of, facts_of
+    from gastropath.qupath.projects import Project
+    from gastropath.qupath.worker import Worker
+
+    problems = []
+    with Project(project) as opened, Worker() as worker:
+        cases = cases_of(opened.entries)
+        for case in cases:
+            for entry in case:
+                try:
+                    entry.saved_data()
+                    worker.check_opens(opened.images[entry.id])
+                    facts_of(case)
+                except GastropathError as error:
+                    problems.append(str(error))
+        if problems:
+            raise GastropathError("\n".join(dict.fromkeys(problems)))
+        return f"images: {len(opened.entries)}; cases: {len(cases)}"

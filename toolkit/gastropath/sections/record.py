@@ -1,0 +1,67 @@
+"""What an analysis leaves on a biopsy: where it searched, and where it found objects."""
+
+import base64
+import zlib
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
+
+from gastropath.errors import GastropathError
+from gastropath.objects import PathObject
+from gastropath.objects.geometry import polygons_of
+from gastropath.objects.model import inside
+from gastropath.objects.outlines import FOUND, PREFIX
+from gastropath.objects.vocabulary import Role
+from gastropath.rules.olgim import LEAST_GLANDS
+
+SEARCHED = PREFIX + "searched"
+"""The region that the models were given, roughly, as WKT."""
+SLIDE_CALL = "Slide class: "
+"""Starts the name of a biopsy's measurement: the probability of that class for its slide."""
+
+Marks = NDArray[np.int32]
+"""Rows of kind, x, y and the square root of the area: enough to know an object again."""
+KINDS = (Role.GLAND, Role.FOLLICLE, Role.ARTEFACT, Role.SUSPECTED)
+"""A mark's kind is an index into these. It is stored, so their order is fixed."""
+NO_MARKS: Marks = np.empty((0, 4), np.int32)
+
+
+def marks_text(marks: Marks) -> str:
+    ordered = np.unique(marks, axis=0).astype("<i4")
+    return base64.b64encode(zlib.compress(ordered.tobytes("F"))).decode() if len(marks) else ""
+
+
+def marks_on(biopsy: PathObject) -> Marks:
+    if FOUND not in biopsy.metadata:
+        return NO_MARKS
+    try:
+        data = zlib.decompress(base64.b64decode(biopsy.metadata[FOUND]))
+        return np.frombuffer(data, "<i4").reshape(4, -1).T
+    except (ValueError, zlib.error) as error:
+        raise GastropathError(
+            f"The record of findings on {biopsy.label} is damaged. "
+            f"Remove its metadata “{FOUND}” and run again."
+        ) from error
+
+
+def of_glands(marks: Marks) -> NDArray[np.bool_]:
+    return np.equal(marks[:, 0], KINDS.index(Role.GLAND))
+
+
+def glands_cleared(biopsy: PathObject, gland_anchors: NDArray[np.float64]) -> bool:
+    """Whether many glands were found in it, and none is left."""
+    left = inside(biopsy.geometry, gland_anchors).any()
+    return not left and bool(of_glands(marks_on(biopsy)).sum() >= LEAST_GLANDS)
+
+
+def region_text(region: BaseGeometry) -> str:
+    margin = region.area**0.5 / 200
+    rough = region.simplify(margin / 2).buffer(margin, 1).simplify(margin / 2)
+    return shapely.to_wkt(rough, rounding_precision=0)
+
+
+def region_searched(biopsy: PathObject) -> BaseGeometry | None:
+    region = shapely.from_wkt(biopsy.metadata.get(SEARCHED), on_invalid="ignore")
+    return None if region is None else polygons_of(region)

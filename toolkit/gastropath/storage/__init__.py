@@ -1,0 +1,1 @@
+"""Files: their text, the one safe way to write them, tables and pages."""

@@ -1,0 +1,73 @@
+"""What every cohort command writes: `result.json` and a self-contained `report.html`."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gastropath.errors import GastropathError
+from gastropath.printing.render import environment
+from gastropath.storage.folder import RESULT_FILE, publish
+from gastropath.version import __version__
+
+CASE = ("case", "case id", "case number", "case no", "accession")
+"""The headings that a column of case numbers may have."""
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Estimate(Part):
+    """With its 95% interval. `reason` says why the value or the interval is null."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+
+class LeftOut(Part):
+    sheet: str
+    rows: list[int]
+    reason: str
+
+
+class CohortResult(Part):
+    format: Literal[1] = 1
+    command: str
+    software: str = f"Gastropath {__version__}"
+    created: datetime = Field(
+        default_factory=lambda: datetime.now().astimezone().replace(microsecond=0)
+    )
+    left_out: list[LeftOut]
+
+
+def render_page(template: str, result: CohortResult, **context: object) -> bytes:
+    """`template` is in `templates/cohort/`, and extends `cohort/page.html`."""
+    page = environment().get_template(f"cohort/{template}")
+    return page.render(result=result, **context).encode()
+
+
+def publish_result(
+    out: Path,
+    result: CohortResult,
+    files: Mapping[str, bytes],
+    inputs: Collection[Path],
+    keep: bool = False,
+) -> None:
+    """Write `files` and `result.json`, unless that would replace another command's results."""
+    spare_inputs(out, files, inputs)
+    written = {**files, RESULT_FILE: result.model_dump_json(indent=2).encode() + b"\n"}
+    publish(out, written, command=result.command, keep=keep, inputs=inputs)
+
+
+def spare_inputs(out: Path, names: Collection[str], inputs: Collection[Path]) -> None:
+    """Refuse a folder in which the files `names` would replace an input."""
+    written = [*names, RESULT_FILE]
+    if clashes := {path.resolve() for path in inputs} & {(out / n).resolve() for n in written}:
+        raise GastropathError(
+            f"The results would replace the input {clashes.pop()}. Choose another --out."
+        )

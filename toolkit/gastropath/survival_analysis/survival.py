@@ -1,0 +1,49 @@
+"""`survival`. It loads the statistics libraries when it runs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from gastropath.extras import require_extra
+from gastropath.survival_analysis.estimates import SurvivalResult, Unit
+
+
+def survival(
+    table: Path | str,
+    out: Path | str,
+    *,
+    time: str,
+    event: str,
+    group: str,
+    cuts: Sequence[float] = (),
+    search: bool = False,
+    strata: str | None = None,
+    covariates: Sequence[str] = (),
+    unit: Unit | None = None,
+    horizon: float | None = None,
+    event_value: str | None = None,
+    cohort: str | None = None,
+    measures: Mapping[str, str] | None = None,
+) -> SurvivalResult:
+    """Compare survival between the groups of a table with one row for each patient.
+
+    A numeric `group` is split at `cuts`, or at the best cut-off with `search`. `cohort` names the
+    cohort and saves `fit.json`, for which `measures` says which figure of a case a column holds.
+    """
+    require_extra("survival")
+    from gastropath.survival_analysis.analysis import run
+    from gastropath.survival_analysis.table import Question
+
+    question = Question(
+        time=time,
+        event=event,
+        group=group,
+        cuts=sorted(set(cuts)),
+        search=search,
+        strata=strata,
+        covariates=covariates,
+        unit=unit,
+        horizon=horizon,
+        event_value=event_value,
+        measures=measures or {},
+    )
+    return run(Path(table), Path(out), question, cohort)

@@ -1,1 +1,0 @@
-"""The jobs behind the commands: from files to a case's folder."""
