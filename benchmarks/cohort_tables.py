@@ -21,16 +21,18 @@ import shapely
 from numpy.typing import NDArray
 
 import gastropath
-from gastropath.batches.summary import BatchCase, BatchResult, Reading
+from gastropath.batches.summary import BatchCase, BatchResult
 from gastropath.batches.tables import CASE_COLUMNS
 from gastropath.cases.listed_case import ListedSlide, stamp
-from gastropath.cases.pool import Workers
-from gastropath.cases.runner import Done
+from gastropath.cases.pool import Pool
+from gastropath.cases.runner import CaseRun
+from gastropath.cases.screening import ModelClass
 from gastropath.objects import PathObject
 from gastropath.objects.files import read_objects
 from gastropath.objects.geojson import to_geojson
 from gastropath.resources import bundled
 from gastropath.rules.icd10 import BY_SEVERITY
+from gastropath.scoring.result import Result
 from gastropath.slides import Window, open_slide
 from gastropath.storage.tables import to_csv, to_xlsx
 from gastropath.training.drawing import canvas
@@ -108,7 +110,7 @@ def audit(folder: Path, rows: int) -> list[str]:
     slides, cases = [batch / f"{n:06}.svs" for n in range(rows)], []
     for slide, index in zip(slides, found, strict=True):
         slide.touch()
-        reading = Reading(label=("N", "D", "M")[index], model="1", stamps=[stamp(str(slide))])
+        reading = ModelClass(label=("N", "D", "M")[index], model="1", stamps=[stamp(str(slide))])
         cases.append(
             BatchCase(
                 case=slide.stem,
@@ -138,11 +140,12 @@ def sample_case(folder: Path) -> Path:
 
 def batch(folder: Path, cases: int) -> list[str]:
     """With nothing to do: each case is up to date, and holds the sample case's files."""
-    done = Done({f.name: f.read_bytes() for f in sample_case(folder).iterdir() if f.is_file()})
+    files = {f.name: f.read_bytes() for f in sample_case(folder).iterdir() if f.is_file()}
+    done = CaseRun(Result.model_validate_json(files["result.json"]), [], files)
     (slides := folder / f"slides-{cases}").mkdir()
     for number in range(cases):
         (slides / f"{number:05}.svs").touch()
-    with patch.object(Workers, "run", return_value=enumerate([done] * cases)):
+    with patch.object(Pool, "map", lambda _, work, jobs, most: ((key, done) for key, _ in jobs)):
         gastropath.batch(slides, folder / f"out-batch-{cases}")
     return ["batch", str(slides)]
 
@@ -158,7 +161,7 @@ def case_files(folder: Path, biopsies: int) -> list[str]:
 
     def copy(item: PathObject, number: int) -> PathObject:
         shift = np.subtract(origin(number), origin(1))
-        name = item.name and f"{BIOPSIES[number % len(BIOPSIES)]}, piece {number + 10}"
+        name = item.name and f"{BIOPSIES[number % len(BIOPSIES)]}, section {number + 10}"
         moved = shapely.transform(item.geometry, lambda xy: xy + shift)
         return replace(item, geometry=moved, name=name, id="")
 

@@ -1,5 +1,5 @@
 // What the scripts share: running Python, and doing in QuPath what it asks for.
-// The other side is gastropath/qupath/bridge.py. The extension keeps this file out of the menu.
+// The other side is gastropath/bridge.py. The extension keeps this file out of the menu.
 
 import java.awt.Color
 import java.awt.image.BufferedImage

@@ -8,8 +8,8 @@ import gastropath
 from builders import area
 from gastropath import GastropathError
 from gastropath.audits.comparison import finding_of
-from gastropath.batches.summary import Reading
 from gastropath.cases.organs import organ_of, organ_of_site
+from gastropath.cases.screening import ModelClass
 from gastropath.objects.geojson import to_geojson
 
 ODD = "=</script><b>007"
@@ -63,7 +63,7 @@ def test_missed_cancers_come_first_and_unchecked_cases_never_agree(day, tmp_path
     ],
 )
 def test_findings(signed, model, gap, finding):
-    assert finding_of(signed, Reading(label=model, model="1", gap=gap)) == finding
+    assert finding_of(signed, ModelClass(label=model, model="1", gap=gap)) == finding
 
 
 def test_organs():

@@ -9,7 +9,7 @@ import gastropath
 from builders import area
 from gastropath import GastropathError
 from gastropath.cases.pool import share_out
-from gastropath.cases.slide_folder import specimens_in
+from gastropath.cases.slide_folder import cases_in_folder
 from gastropath.cases.store import sole_run
 from gastropath.objects.files import read_objects
 from gastropath.objects.geojson import to_geojson
@@ -99,11 +99,7 @@ def test_a_pathologists_results_are_never_lost(slides, finds, tmp_path, sign):
 def lesions(slides, finds, tmp_path, monkeypatch):
     """A batch of two, whose worker is a thread of this process."""
 
-    class Pool(ThreadPoolExecutor):
-        def shutdown(self, **_):
-            super().shutdown()
-
-    monkeypatch.setattr("gastropath.cases.pool.lone_process", lambda threads: Pool(1))
+    monkeypatch.setattr("gastropath.cases.pool.Pool._new_process", lambda _: ThreadPoolExecutor(1))
     slides("in/a.tif", "in/b.tif")
     options = {"only": "lesions", "models": [finds["N"]]}
     return lambda **more: gastropath.batch(tmp_path / "in", tmp_path / "out", **options | more)
@@ -190,15 +186,15 @@ def test_a_folder_names_its_cases_and_what_it_passes_over(tmp_path):
     for name in ("001.svs", "001.geojson", "x/s.mrxs", "x/s/part.tif", "y.isyntax", "._001.svs"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    specimens, unused = specimens_in(tmp_path, None, tmp_path / "out")
-    drawn = [(one.case, bool(one.slides[0].annotations)) for one in specimens]
+    listed, unused = cases_in_folder(tmp_path, None, tmp_path / "out")
+    drawn = [(one.case, bool(one.slides[0].annotations)) for one in listed]
     assert (drawn, unused) == ([("001", True), ("x/s", False)], ["y.isyntax"])
     (tmp_path / "001-label.jpg").touch()
     with pytest.raises(GastropathError, match="both scans and PNG or JPEG"):
-        specimens_in(tmp_path, 0.5, tmp_path / "out")
+        cases_in_folder(tmp_path, 0.5, tmp_path / "out")
     shutil.copy(tmp_path / "001.svs", tmp_path / "001.tif")
     with pytest.raises(GastropathError, match="same case number"):
-        specimens_in(tmp_path, None, tmp_path / "out")
+        cases_in_folder(tmp_path, None, tmp_path / "out")
 
 
 @pytest.mark.parametrize(

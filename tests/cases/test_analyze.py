@@ -116,7 +116,7 @@ def test_a_score_depends_on_neither_tile_size_nor_place_on_the_slide(field, left
 
 def test_a_step_brings_what_it_needs_and_no_more(field, tmp_path):
     result = analyze_picture(field, tmp_path, only="TIL")
-    assert list(result.models) == ["glands", "til"]
+    assert list(result.models) == ["fitness", "glands", "til"]
     assert (result.biopsies[0].im_score, result.diagnosis.suggested_icd10) == (None, None)
     with pytest.raises(GastropathError, match="no step “goblets”"):
         analyze_picture(field, tmp_path, only="glands,goblets")

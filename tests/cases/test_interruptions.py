@@ -13,8 +13,7 @@ import pytest
 import gastropath
 from builders import biopsy
 from gastropath import GastropathError
-from gastropath.cases.runner import Done
-from gastropath.cases.store import Store
+from gastropath.cases.store import CaseStore, Note
 from gastropath.cases.verdicts import Verdict, Verdicts, read_verdicts, store_verdicts
 from gastropath.objects.geojson import to_geojson
 from gastropath.resources import bundled
@@ -114,9 +113,10 @@ def test_report_reads_the_objects_that_a_killed_run_had_moved_aside(tmp_path):
 
 
 def test_a_batch_never_takes_its_own_files_for_a_pathologists(tmp_path):
-    Store(start := tmp_path / "start", "a").save("old", Done(OLD))
-    for out in after_each_blow(start, lambda out: Store(out, "a").save("new", Done(NEW))):
-        store = Store(out, "a")
+    CaseStore.of(start := tmp_path / "start", "a").save(Note(fingerprint="old"), OLD)
+    new = Note(fingerprint="new")
+    for out in after_each_blow(start, lambda out: CaseStore.of(out, "a").save(new, NEW)):
+        store = CaseStore.of(out, "a")
         assert store.whole() and not store.edited()
         assert contents(store.folder) == {"old": OLD, "new": NEW}[store.note.fingerprint]
 

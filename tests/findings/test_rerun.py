@@ -4,7 +4,8 @@ import pytest
 import shapely
 
 from builders import area, cells, flags, found, gland, result_of, suspected
-from gastropath.cases.analysis import STEPS
+from gastropath.findings import FINDINGS
+from gastropath.findings.lesions import LESION_AREAS
 from gastropath.findings.merge import merge
 from gastropath.objects.outlines import outlines_of
 
@@ -16,7 +17,7 @@ def findings(shift=0):
     return [*glands, suspected(500 + shift, 500, 300, 300), cells([(5 + shift, 5)], "Lymphocyte")]
 
 
-def rerun(old, new=None, steps=STEPS):
+def rerun(old, new=None, steps=FINDINGS):
     return merge(old, findings(2) if new is None else new, outlines_of(old), steps, True)
 
 
@@ -120,7 +121,7 @@ def test_analysing_one_biopsy_leaves_the_glands_and_cells_of_one_within_it():
     first = rerun(BIOPSIES[:1], [*row(12), cells([(5, 5), (705, 5)], "Lymphocyte")])
     old = [*first, area(0, 0, 350, 400, name="A2")]
     new = [*row(12)[6:], cells([(706, 5)], "Lymphocyte")]
-    again = merge(old, new, outlines_of(old)[:1], STEPS, False)
+    again = merge(old, new, outlines_of(old)[:1], FINDINGS, False)
     assert (len(lefts(again, "Gland")), lefts(again, "Lymphocyte")) == (12, [5, 706])
 
 
@@ -139,12 +140,12 @@ def test_an_area_that_was_never_analysed_gives_no_score_until_it_is():
 
 def test_mapping_lesions_alone_does_not_make_a_new_area_count_as_analysed():
     outline, _, *glands = rerun([BIOPSIES[0], area(0, 600, 1000, 400, "Ignore*")], row(12))
-    again = rerun([outline.noted({"gastropath.model.glands": "1"}), *glands], [], ["lesions"])
+    again = rerun([outline.noted({"gastropath.model.glands": "1"}), *glands], [], [LESION_AREAS])
     assert result_of(again).biopsies[0].im_score is None
 
 
 def test_other_steps_other_biopsies_and_the_users_objects_are_untouched(first):
     own = area(900, 900, 9, 9, "Tumor", kind="cell")
-    assert lefts(rerun([*first, own], [], ["lesions"]), "Gland") == [0, 100, 200, 2000]
-    selected = merge([*first, own], [gland(2004, 0)], outlines_of(first)[1:], STEPS, False)
+    assert lefts(rerun([*first, own], [], [LESION_AREAS]), "Gland") == [0, 100, 200, 2000]
+    selected = merge([*first, own], [gland(2004, 0)], outlines_of(first)[1:], FINDINGS, False)
     assert (lefts(selected, "Gland"), own in selected) == ([0, 100, 200, 2004], True)

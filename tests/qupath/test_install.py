@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -53,13 +52,14 @@ def test_an_upgrade_keeps_the_models_chosen_in_a_script(tmp_path):
 def test_a_full_disk_leaves_the_installed_scripts_as_they_were(tmp_path, monkeypatch):
     (folder,) = gastropath.install(folder=tmp_path)
     (folder / "2_Analyse.groovy").write_text("mine")
-    before, write = {file: file.read_bytes() for file in folder.iterdir()}, Path.write_bytes
+    before, room = {file: file.read_bytes() for file in folder.iterdir()}, [None] * 3
 
-    def write_a_little(path, content):
-        if write(path, content[:5000]) < len(content):
+    def sync_a_few(handle):
+        if not room:
             raise OSError(errno.ENOSPC, "No space left on device")
+        room.pop()
 
-    monkeypatch.setattr(Path, "write_bytes", write_a_little)
+    monkeypatch.setattr(os, "fsync", sync_a_few)
     with pytest.raises(GastropathError, match="No space left"):
         gastropath.install(folder=tmp_path)
     assert {file: file.read_bytes() for file in folder.iterdir()} == before

@@ -17,14 +17,13 @@ import tifffile
 
 import gastropath
 from gastropath import GastropathError
-from gastropath.cases.job import shared_facts
+from gastropath.cases.pool import Pool
+from gastropath.migrations.objects import with_cell_calls
 from gastropath.objects import PathObject
 from gastropath.objects.vocabulary import Role, by_model, by_role
 from gastropath.qupath.application import Application
-from gastropath.qupath.changes import with_cell_calls
-from gastropath.qupath.entries import Entry
+from gastropath.qupath.entries import Entry, facts_of
 from gastropath.qupath.projects import Project
-from gastropath.qupath.worker import Worker
 
 INCOMPLETE_LEICA = """<?xml version="1.0"?>
 <scn xmlns="http://www.leica-microsystems.com/scn/2010/10/01">
@@ -107,11 +106,23 @@ def test_reading_changes_nothing_and_bad_images_fail_only_their_cases(project, o
     assert "ours" in json.loads((folder / "result.json").read_bytes())["models"]["glands"]
 
 
-def test_a_worker_that_dies_is_replaced_and_its_slide_is_named():
-    with Worker() as worker:
-        with pytest.raises(GastropathError, match="read jar 1 died"):
-            worker.run(["jar 1"], os._exit, 1)
-        assert worker.run(["jar 2"], abs, -2) == 2
+def test_a_worker_that_dies_is_replaced():
+    with Pool(1) as pool:
+        ((_, died),) = pool.map(os._exit, [("jar 1", 1)], 1)
+        assert "died" in str(died)
+        assert list(pool.map(abs, [("jar 2", -2)], 1)) == [("jar 2", 2)]
+
+
+def test_a_second_run_redoes_only_what_changed(project, tmp_path):
+    def run(**options):
+        outcomes = gastropath.project(project, tmp_path / "o", only="glands", workers=2, **options)
+        return {outcome.name: outcome.unchanged for outcome in outcomes if not outcome.error}
+
+    assert run() == {"24/1": False, "last": False, "26": False}
+    assert run() == {"24/1": True, "last": True, "26": True}
+    assert run(write=True) == {"24/1": False, "last": False}
+    (project.parent / "slides" / "second.tif").touch()
+    assert run(write=True) == {"24/1": False, "last": True}
 
 
 def test_write_backs_up_and_stores_the_objects_beside_the_users(project, java, tmp_path):
@@ -236,4 +247,4 @@ def test_the_demo_makes_a_project_with_its_objects_and_the_scripts(qupath, tmp_p
 
 def test_slides_that_disagree_on_the_age_are_refused():
     with pytest.raises(GastropathError, match="case 7 give the ages 60 and 66"):
-        shared_facts([{"case": "7", "age": "66"}, {"case": "7"}, {"case": "7", "age": "60"}])
+        facts_of([Entry("1", "", Path(), {"case": "7", "age": age}) for age in ("66", "", "60")])

@@ -131,7 +131,7 @@ def test_a_tile_classifier_maps_a_slide_alike_in_onnx_and_torch(classifier, monk
 
 
 def test_each_gland_takes_the_call_of_its_fields(classifier, tiles, tmp_path):
-    from gastropath.findings.metaplasia import assess_glands
+    from gastropath.findings.goblet_calls import assess_glands
     from gastropath.models.scan import Scan
 
     folder = shutil.copytree(classifier[0], tmp_path / "im")

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from gastropath.errors import in_words
+from gastropath.log import in_words
 from gastropath.objects.vocabulary import COLOURS
 from gastropath.qupath.channel import Channel
 from gastropath.qupath.forms import CancelledError

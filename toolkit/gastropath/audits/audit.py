@@ -7,11 +7,11 @@ from pathlib import Path
 
 from gastropath.audits import worklist
 from gastropath.audits.audited_case import AuditResult
-from gastropath.audits.comparison import FINDINGS, compare, urgency
-from gastropath.audits.model_classes import Reader
-from gastropath.cases.case_sheet import SLIDE, specimens_of
-from gastropath.cases.listed_case import Specimen
-from gastropath.cases.pool import Workers
+from gastropath.audits.comparison import DISCORDANCES, compare, urgency
+from gastropath.audits.model_classes import Checker
+from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
+from gastropath.cases.listed_case import ListedCase
+from gastropath.cases.pool import Pool
 from gastropath.cases.store import sole_run
 from gastropath.cases.verdicts import VERDICTS_FILE, store_verdicts
 from gastropath.diagnosis_text import classify, read_keywords
@@ -47,25 +47,27 @@ def audit(
     That comes from the folder `batch` where it can. `models` has lesion models by organ.
     `verdicts` are files that the worklist saved; they join those that `out` holds.
     """
-    source, out, pool = Path(cases), Path(out), Workers(workers, scheduler, device)
+    source, out, pool = Path(cases), Path(out), Pool(workers, scheduler, device)
     mpp = None if mpp is None else checked_mpp(mpp, source.name)
     classed = cache(partial(classify, keywords=read_keywords(keywords)))
-    specimens = _specimens(source, mpp, with_batch=batch is not None)
-    reader = Reader(out, None if batch is None else Path(batch), models or {})
+    listed_cases = _listed_cases(source, mpp, with_batch=batch is not None)
+    checker = Checker(out, None if batch is None else Path(batch), models or {}, device)
     spare_inputs(out, [_PAGE, _TABLE, VERDICTS_FILE], [source])
     check_out(out, "audit")
-    with sole_run(out):
+    with sole_run(out), pool:
         latest = store_verdicts(out, map(Path, verdicts)).latest()
         compared = [
             (compare(one, check, classed, latest.get((fold(one.case), one.organ))), check)
-            for one, check in zip(specimens, reader.check(specimens, pool, progress), strict=True)
+            for one, check in zip(
+                listed_cases, checker.check(listed_cases, pool, progress), strict=True
+            )
         ]
         compared.sort(key=lambda pair: urgency(pair[0]))
         found = Counter(case.finding for case, _ in compared)
         rows = sorted(n for case, _ in compared if case.finding == "not checked" for n in case.rows)
         result = AuditResult(
             source=source.name,
-            counts={finding: found[finding] for finding in FINDINGS},
+            counts={finding: found[finding] for finding in DISCORDANCES},
             cases=[case for case, _ in compared],
             left_out=[LeftOut(sheet=source.name, rows=rows, reason="not checked")] if rows else [],
         )
@@ -77,10 +79,10 @@ def audit(
     return result
 
 
-def _specimens(source: Path, mpp: float | None, with_batch: bool) -> list[Specimen]:
+def _listed_cases(source: Path, mpp: float | None, with_batch: bool) -> list[ListedCase]:
     sheet = read_sheet(source, [CASE, _TEXT + _CODE])
     if not with_batch and not sheet.has(SLIDE):
         raise GastropathError(
             f"{source.name} has no column “slide”. Add one, or give a batch's folder with --batch."
         )
-    return specimens_of(sheet, source.parent, mpp, diagnoses=[_TEXT, _CODE])
+    return cases_in_sheet(sheet, source.parent, mpp, diagnoses=[_TEXT, _CODE])

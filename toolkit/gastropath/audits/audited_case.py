@@ -4,9 +4,10 @@ from typing import Literal
 
 from gastropath.cases.verdicts import SlideRead, Verdict
 from gastropath.diagnosis_text.keywords import Class
-from gastropath.storage.pages import CohortResult, Part
+from gastropath.part import Part
+from gastropath.storage.pages import CohortResult
 
-Finding = Literal[
+Discordance = Literal[
     "possible missed cancer",
     "possible missed dysplasia",
     "model found less",
@@ -20,7 +21,7 @@ Finding = Literal[
 class AuditCase(Part):
     case: str
     organ: str
-    finding: Finding
+    finding: Discordance
     reason: str | None
     """Why it was not checked, or what limits the check."""
     failed: bool
@@ -40,5 +41,5 @@ class AuditCase(Part):
 class AuditResult(CohortResult):
     command: Literal["audit"] = "audit"
     source: str
-    counts: dict[Finding, int]
+    counts: dict[Discordance, int]
     cases: list[AuditCase]

@@ -4,87 +4,88 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gastropath.batches.summary import BatchCase, BatchResult, Reading
+from gastropath.batches.summary import BatchCase, BatchResult
 from gastropath.cases.case_sheet import same_file_key
 from gastropath.cases.heatmaps import Heatmaps
-from gastropath.cases.job import CaseJob
-from gastropath.cases.listed_case import ListedSlide, Specimen, fingerprint, stamp
+from gastropath.cases.job import CaseJob, Steps
+from gastropath.cases.listed_case import ListedCase, ListedSlide, fingerprint, stamp
 from gastropath.cases.organs import COLORECTUM, STOMACH, organ_of
-from gastropath.cases.pool import Workers
-from gastropath.cases.runner import Task, screen, software_of
-from gastropath.cases.store import Store
+from gastropath.cases.pool import Pool
+from gastropath.cases.screening import ModelClass
+from gastropath.cases.store import CaseStore, DueCase, bring_up_to_date
 from gastropath.errors import GastropathError
-from gastropath.findings.plan import Plan
+from gastropath.findings.lesions import LESION_AREAS
 from gastropath.models.manifest import read_manifest
+from gastropath.models.model import Device, Model
 from gastropath.progress import Progress
 from gastropath.storage.folder import RESULT_FILE, read_saved, settle
 from gastropath.storage.tables import fold
 
 
 @dataclass(frozen=True)
-class Check:
+class CaseCheck:
     """Without a `reading`, `reason` says why there is none."""
 
     slides: Sequence[ListedSlide]
-    reading: Reading | None = None
-    store: Store | None = None
+    reading: ModelClass | None = None
+    store: CaseStore | None = None
     reason: str | None = None
     failed: bool = False
+    due: DueCase | None = None
+    """What has to run before there is a reading."""
 
     def heatmaps(self) -> Heatmaps:
         return self.store.heatmaps() if self.store else Heatmaps()
 
 
-@dataclass(frozen=True)
-class _Due:
-    task: Task
-    store: Store
-    fingerprint: str
-
-
-class Reader:
+class Checker:
     """`models` has a laboratory's own lesion models, by organ."""
 
-    def __init__(self, out: Path, batch: Path | None, models: Mapping[str, Path | str]) -> None:
+    def __init__(
+        self, out: Path, batch: Path | None, models: Mapping[str, Path | str], device: Device
+    ) -> None:
         own = {organ_of(organ): _lesion_model(folder) for organ, folder in models.items()}
-        self._out, self._batch, self._tasks = out, batch, {}
+        self._out = out
+        self._batch = batch
+        self._jobs = {}
         for organ in {STOMACH, COLORECTUM, *own}:
-            job = CaseJob(out, only="lesions", models=[own[organ]] if organ in own else [])
-            self._tasks[organ] = Task(screen, (), job, software_of(Plan.of(job.only, job.models)))
-        chosen = Plan.of("lesions", [own[STOMACH]]) if STOMACH in own else None
-        self._required_model = chosen.models["lesions"].version if chosen else ""
+            steps = Steps.of(LESION_AREAS.step, [own[organ]] if organ in own else [], device)
+            job = CaseJob(steps=steps, printed=False, screened=True, software=steps.software())
+            self._jobs[organ] = job
+        self._required_model = Model(own[STOMACH]).version if STOMACH in own else ""
         self._batched = {fold(case.case): case for case in _batch_cases(batch)}
 
     def check(
-        self, specimens: Sequence[Specimen], pool: Workers, progress: Progress
-    ) -> list[Check]:
-        planned = [self._plan(specimen) for specimen in specimens]
-        checks = {n: plan for n, plan in enumerate(planned) if isinstance(plan, Check)}
-        due = [(n, plan) for n, plan in enumerate(planned) if isinstance(plan, _Due)]
-        for index, outcome in pool.run([plan.task for _, plan in due], progress):
-            number, plan = due[index]
-            if isinstance(outcome, str):
-                checks[number] = Check(plan.task.slides, reason=outcome, failed=True)
+        self, listed_cases: Sequence[ListedCase], pool: Pool, progress: Progress
+    ) -> list[CaseCheck]:
+        """A check for each case, in their order."""
+        checks = [self._plan(listed_case) for listed_case in listed_cases]
+        due = {check.due: index for index, check in enumerate(checks) if check.due}
+        for case, outcome in bring_up_to_date(due, len(due), pool, progress):
+            slides = checks[due[case]].slides
+            if isinstance(outcome, GastropathError):
+                checks[due[case]] = CaseCheck(slides, reason=str(outcome), failed=True)
             else:
-                plan.store.save(plan.fingerprint, outcome)
-                checks[number] = Check(plan.task.slides, outcome.reading, plan.store)
-        return [checks[number] for number in range(len(specimens))]
+                checks[due[case]] = CaseCheck(slides, case.store.note.reading, case.store)
+        return checks
 
-    def _plan(self, specimen: Specimen) -> Check | _Due:
-        organ, slides = specimen.organ, specimen.slides
-        if not specimen.diagnoses:
-            return Check(slides, reason="No diagnosis is given.")
-        if not organ or organ not in self._tasks:
+    def _plan(self, listed_case: ListedCase) -> CaseCheck:
+        organ, slides = listed_case.organ, listed_case.slides
+        if not listed_case.diagnoses:
+            return CaseCheck(slides, reason="No diagnosis is given.")
+        if not organ or organ not in self._jobs:
             reason = f"There is no model for “{organ}”." if organ else "No organ is given."
-            return Check(slides, reason=reason)
-        batched = self._batched.get(fold(specimen.case)) if organ == STOMACH else None
+            return CaseCheck(slides, reason=reason)
+        batched = self._batched.get(fold(listed_case.case)) if organ == STOMACH else None
         if batched and not any(slide.path for slide in slides):
             slides = [replace(slide, row=None) for slide in batched.slides]
         if batched and self._batch and self._serves(batched, slides):
-            return Check(slides, batched.reading, Store(self._batch, batched.case))
+            return CaseCheck(slides, batched.reading, CaseStore.of(self._batch, batched.case))
         if not slides:
-            return Check(slides, reason="The batch does not have it, and the sheet has no slides.")
-        return self._own(specimen, [ListedSlide(s.path, s.mpp, row=s.row) for s in slides])
+            return CaseCheck(
+                slides, reason="The batch does not have it, and the sheet has no slides."
+            )
+        return self._own(listed_case, [ListedSlide(s.path, s.mpp, row=s.row) for s in slides])
 
     def _serves(self, batched: BatchCase, slides: Sequence[ListedSlide]) -> bool:
         """Whether the batch read just these slides, as they are now or were until archived."""
@@ -101,24 +102,29 @@ class Reader:
             for slide in slides
         )
 
-    def _own(self, specimen: Specimen, slides: list[ListedSlide]) -> Check | _Due:
-        task, store = self._tasks[specimen.organ], Store(self._out, _name(specimen))
+    def _own(self, listed_case: ListedCase, slides: list[ListedSlide]) -> CaseCheck:
+        job, store = self._jobs[listed_case.organ], CaseStore.of(self._out, _name(listed_case))
         try:
-            inputs = fingerprint(slides, task.software)
+            inputs = fingerprint(slides, job.software)
         except GastropathError as error:
-            return Check(slides, reason=str(error), failed=True)
+            return CaseCheck(slides, reason=str(error), failed=True)
         if store.note.fingerprint == inputs:
-            return Check(slides, store.note.reading, store)
-        return _Due(replace(task, slides=slides), store, inputs)
+            return CaseCheck(slides, store.note.reading, store)
+        job = replace(job, slides=[slide.job() for slide in slides])
+        return CaseCheck(slides, due=DueCase(job, store, inputs))
 
 
-def _name(specimen: Specimen) -> str:
+def _name(listed_case: ListedCase) -> str:
     """No case number holds a line break, so no two specimens get one name."""
-    return specimen.case if specimen.organ == STOMACH else f"{specimen.case}\n{specimen.organ}"
+    return (
+        listed_case.case
+        if listed_case.organ == STOMACH
+        else f"{listed_case.case}\n{listed_case.organ}"
+    )
 
 
 def _lesion_model(folder: Path | str) -> Path:
-    if (task := read_manifest(Path(folder)).task) != "lesions":
+    if (task := read_manifest(Path(folder)).task) != LESION_AREAS.step:
         raise GastropathError(f"{folder} is a model for {task}. Give a model for lesions.")
     return Path(folder).absolute()
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from gastropath.audits.audited_case import AuditCase, AuditResult
-from gastropath.audits.model_classes import Check
+from gastropath.audits.model_classes import CaseCheck
 from gastropath.cases.heatmaps import HEAT_COLOURS
 from gastropath.resources import bundled
 from gastropath.storage.pages import render_page
@@ -22,7 +22,7 @@ _OF_VERDICT = ("verdict", "reviewer", "comment")
 _FOR_SCRIPT = {"case", "organ", "signed_class", "model_class", "slides", "verdict"}
 
 
-def page(result: AuditResult, checks: Sequence[Check]) -> bytes:
+def page(result: AuditResult, checks: Sequence[CaseCheck]) -> bytes:
     """`checks` belong to the result's cases, in their order."""
     script = (bundled("templates") / "cohort" / "worklist.js").read_text(encoding="utf-8")
     read = [n for n, check in enumerate(checks) if check.reading]

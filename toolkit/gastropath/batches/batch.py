@@ -5,21 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gastropath.batches.summary import BatchCase, BatchResult, State
+from gastropath.batches.summary import BatchCase, BatchResult
 from gastropath.batches.tables import Row, biopsy_rows, figures_of, tables
 from gastropath.cases.case_folder import refuse_to_replace
-from gastropath.cases.case_sheet import SLIDE, specimens_of
+from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
 from gastropath.cases.fit_file import read_fit
-from gastropath.cases.job import CaseJob
-from gastropath.cases.listed_case import Specimen, fingerprint
+from gastropath.cases.job import CaseJob, SlideJob, Steps
+from gastropath.cases.listed_case import ListedCase, fingerprint
 from gastropath.cases.organs import STOMACH, organs_named
-from gastropath.cases.pool import Workers
-from gastropath.cases.report import score
-from gastropath.cases.runner import Outcome, Task, analyse, software_of
-from gastropath.cases.slide_folder import specimens_in
-from gastropath.cases.store import Store, sole_run
+from gastropath.cases.pool import Pool
+from gastropath.cases.runner import run_case
+from gastropath.cases.slide_folder import cases_in_folder
+from gastropath.cases.store import CaseStore, DueCase, State, bring_up_to_date, sole_run
 from gastropath.errors import GastropathError
-from gastropath.findings.plan import Plan
 from gastropath.models.model import Device
 from gastropath.objects.sites import read_site
 from gastropath.pixel_size import checked_mpp
@@ -28,7 +26,7 @@ from gastropath.progress import Progress, quiet
 from gastropath.scoring.fitted import Fit
 from gastropath.scoring.result import Result
 from gastropath.sections.facts import CaseFacts
-from gastropath.storage.folder import RESULT_FILE, DiskFullError, changed, check_out, read_saved
+from gastropath.storage.folder import changed, check_out
 from gastropath.storage.pages import CASE, LeftOut, publish_result, render_page, spare_inputs
 from gastropath.storage.tables import fold, read_sheet
 
@@ -65,20 +63,21 @@ def batch(
 
     A case that fails does not stop the others: look at `in_state("failed")` of the result.
     """
-    source, out, pool = Path(cases), Path(out), Workers(workers, scheduler, device)
+    source, out = Path(cases), Path(out)
+    pool = Pool(workers, scheduler, device)
     mpp = None if mpp is None else checked_mpp(mpp, source.name)
+    steps = Steps.of(only, models, device)
     rules = CaseFacts.checked(share_by=share_by, averaging=averaging)
-    folders = [Path(model).absolute() for model in models]
-    job = CaseJob(out, rules, only, folders, read_fit(fit), paper)
-    task = Task(analyse, (), job, software_of(Plan.of(only, folders)))
-    specimens, unused, left_out = _listed(source, mpp, out)
+    job = CaseJob((), rules, steps, read_fit(fit), paper, screened=True, software=steps.software())
+    listed_cases, unused, left_out = _listed(source, mpp, out)
     spare_inputs(out, [INDEX, *tables([], [])], [source])
     check_out(out, "batch")
-    with sole_run(out):
-        runs = [_Run(specimen, Store(out, specimen.case)) for specimen in specimens]
-        due = [(run, own) for run in runs if (own := run.plan(task, redo_edited))]
-        for index, outcome in pool.run([own for _, own in due], progress):
-            due[index][0].finish(outcome)
+    with sole_run(out), pool:
+        runs = [_BatchedCase(listed, CaseStore.of(out, listed.case)) for listed in listed_cases]
+        due = {case: run for run in runs if (case := run.plan(job, redo_edited))}
+        for case, outcome in bring_up_to_date(due, len(due), pool, progress):
+            if isinstance(outcome, GastropathError):
+                due[case].error = str(outcome)
         biopsies: list[Row] = []
         result = BatchResult(
             source=source.absolute().name,
@@ -93,20 +92,20 @@ def batch(
 
 def _listed(
     source: Path, mpp: float | None, out: Path
-) -> tuple[list[Specimen], list[str], list[LeftOut]]:
+) -> tuple[list[ListedCase], list[str], list[LeftOut]]:
     if source.is_dir():
-        return (*specimens_in(source, mpp, out), [])
+        return (*cases_in_folder(source, mpp, out), [])
     sheet = read_sheet(source, [CASE, SLIDE])
-    specimens = specimens_of(sheet, source.parent, mpp, with_ages=True, unstated=STOMACH)
-    gastric = [specimen for specimen in specimens if specimen.organ == STOMACH]
-    rows = sorted(row for s in specimens if s.organ != STOMACH for row in s.rows)
+    listed_cases = cases_in_sheet(sheet, source.parent, mpp, with_ages=True, unstated=STOMACH)
+    gastric = [listed_case for listed_case in listed_cases if listed_case.organ == STOMACH]
+    rows = sorted(row for s in listed_cases if s.organ != STOMACH for row in s.rows)
     if not gastric:
         raise GastropathError(
             f"{source.name} lists no slide of the stomach, and reports are for no other organ. "
             "Enter “stomach” as the organ, or use `gastropath audit`."
         )
-    names = {fold(specimen.case) for specimen in gastric}
-    if odd := [s for s in specimens if fold(s.case) in names and not organs_named(s.organ)]:
+    names = {fold(listed_case.case) for listed_case in gastric}
+    if odd := [s for s in listed_cases if fold(s.case) in names and not organs_named(s.organ)]:
         raise GastropathError(
             f"{source.name}, row {odd[0].rows[0]}: “{odd[0].organ}” is no known organ, so the "
             f"report of {odd[0].case} might omit a slide. Enter “stomach”, or remove the row."
@@ -116,52 +115,31 @@ def _listed(
 
 
 @dataclass
-class _Run:
+class _BatchedCase:
     """One case on its way through a batch."""
 
-    specimen: Specimen
-    store: Store
-    fingerprint: str = ""
+    listed_case: ListedCase
+    store: CaseStore
     state: State = "analysed"
     error: str | None = None
 
-    def plan(self, shared: Task, redo_edited: bool) -> Task | None:
-        """The case's own task, if it needs one."""
-        slides, job = self.specimen.slides, shared.job
-        given = job.facts.model_dump(exclude_unset=True)
-        facts = CaseFacts.checked(case=self.specimen.case, age=self.specimen.age, **given)
-        settings = (shared.software, facts.model_dump(exclude_unset=True), job.fit, job.paper)
+    def plan(self, shared: CaseJob, redo_edited: bool) -> DueCase | None:
+        """The case's own job, if it needs one."""
+        listed = self.listed_case
+        rules = shared.facts.model_dump(exclude_unset=True)
+        facts = CaseFacts.checked(case=listed.case, age=listed.age, **rules)
+        settings = (shared.software, facts.model_dump(exclude_unset=True), shared.fit, shared.paper)
         try:
-            for drawn in filter(None, (slide.annotations for slide in slides)):
-                refuse_to_replace(Path(drawn), self.store.folder)
-            self.fingerprint = fingerprint(slides, *settings)
+            for slide in listed.slides:
+                if slide.annotations:
+                    refuse_to_replace(Path(slide.annotations), self.store.folder)
+            inputs = fingerprint(listed.slides, *settings)
         except GastropathError as error:
-            self.state, self.error = "failed", str(error)
+            self.error = str(error)
             return None
-        self.state = self._state(redo_edited)
-        own = replace(shared, slides=slides, job=replace(job, facts=facts))
-        return own if self.state == "analysed" else None
-
-    def _state(self, redo_edited: bool) -> State:
-        current = self.store.note.fingerprint == self.fingerprint
-        if not self.store.edited():
-            return "unchanged" if current and self.store.whole() else "analysed"
-        if self._result() is None or (redo_edited and not current):
-            return "analysed"
-        return "edited" if current else "held"
-
-    def _result(self) -> Result | None:
-        return read_saved(Result, self.store.folder / RESULT_FILE)
-
-    def finish(self, outcome: Outcome) -> None:
-        try:
-            if isinstance(outcome, str):
-                raise GastropathError(outcome)
-            self.store.save(self.fingerprint, outcome)
-        except DiskFullError:
-            raise
-        except GastropathError as error:
-            self.state, self.error = "failed", str(error)
+        self.state = self.store.state(inputs, redo_edited)
+        job = replace(shared, slides=[slide.job() for slide in listed.slides], facts=facts)
+        return DueCase(job, self.store, inputs) if self.state == "analysed" else None
 
     def _rescored(self, fit: Fit | None) -> Result | None:
         """Where somebody saved other objects in the folder, and printed no report from them."""
@@ -170,16 +148,19 @@ class _Run:
         record, folder = self.store.record(), self.store.folder
         files = record.files | record.inputs
         objects = {name: files[name] for name in files if name.endswith(".geojson")}
-        return score([folder / name for name in objects], fit) if changed(folder, objects) else None
+        if not changed(folder, objects):
+            return None
+        slides = [SlideJob(None, folder / name) for name in objects]
+        return run_case(CaseJob(slides, fit=fit, printed=False)).result
 
     def summary(self, biopsies: list[Row], fit: Fit | None) -> BatchCase:
         """Adds the case's rows to `biopsies`. A failed case shows nothing of earlier results."""
-        name, slides = self.specimen.case, list(self.specimen.slides)
+        name, slides = self.listed_case.case, list(self.listed_case.slides)
         try:
             rescored = self._rescored(fit)
         except GastropathError as error:
             rescored, self.error = None, str(error)
-        if self.error or (result := rescored or self._result()) is None:
+        if self.error or (result := rescored or self.store.result()) is None:
             note = self.error or "Its result.json was removed or damaged. Run the batch again."
             return BatchCase(case=name, state="failed", note=note, slides=slides)
         biopsies += biopsy_rows(name, result)
@@ -187,7 +168,7 @@ class _Run:
             case=name,
             state=self.state,
             note=" ".join(self._notes(outdated=rescored is not None)) or None,
-            folder=self.store.name,
+            folder=self.store.folder.name,
             slides=slides,
             figures=figures_of(result),
             reading=None if self.state == "held" else self.store.note.reading,
@@ -198,7 +179,7 @@ class _Run:
             yield _NOTES[self.state]
         if outdated:
             yield _OUTDATED
-        for slide in self.specimen.slides:
+        for slide in self.listed_case.slides:
             if slide.site and not read_site(slide.site).site:
                 yield f"Row {slide.row}: “{slide.site}” names no one Sydney site."
 

@@ -6,23 +6,11 @@ from typing import Literal
 from pydantic import Field
 
 from gastropath.cases.listed_case import ListedSlide
-from gastropath.storage.pages import CohortResult, Part
+from gastropath.cases.screening import ModelClass
+from gastropath.cases.store import State
+from gastropath.part import Part
+from gastropath.storage.pages import CohortResult
 from gastropath.storage.tables.writer import Value
-
-State = Literal["analysed", "unchanged", "edited", "held", "failed"]
-
-
-class Reading(Part):
-    """The lesion model's own word on a case, with no pathologist's work in it."""
-
-    label: Literal["M", "D", "N"] | None
-    model: str
-    gap: str | None = None
-    """Why not all tissue could be searched."""
-    isolated: bool = False
-    """Whether there are suspicious spots too small to count."""
-    stamps: list[str | None] = Field(default_factory=list)
-    """Of the slides that were read."""
 
 
 class BatchCase(Part):
@@ -33,7 +21,7 @@ class BatchCase(Part):
     """Under `cases/`. None for a failed case."""
     slides: list[ListedSlide]
     figures: dict[str, Value] = Field(default_factory=dict)
-    reading: Reading | None = None
+    reading: ModelClass | None = None
 
 
 class BatchResult(CohortResult):

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from gastropath.batches.summary import BatchCase
+from gastropath.findings import READOUTS
 from gastropath.scoring.fitted import LACKING, case_figures
-from gastropath.scoring.result import Biopsy, Result
+from gastropath.scoring.result import BiopsyResult, Result
 from gastropath.storage.tables import fold, to_csv, to_xlsx
 from gastropath.storage.tables.writer import Value
 
@@ -16,11 +17,8 @@ CASE_COLUMNS = (
     *("stage_provisional", "icd10", "suggested_icd10", "suggested_class", *LACKING),
     *("prognostic_risk", "reasons", "flags", "note", "folder"),
 )
-BIOPSY_COLUMNS = (
-    *("case", "biopsy", "site", "im_percent", "im_percent_by_count", "im_score", "glands"),
-    *("lymphocytes", "lymphocytes_per_mm2", "til_index", "tissue_mm2", "slides", "reasons"),
-    "review",
-)
+_READOUTS = {readout.column: readout for readout in READOUTS if readout.column}
+BIOPSY_COLUMNS = ("case", "biopsy", "site", *_READOUTS, "tissue_mm2", "slides", "reasons", "review")
 
 
 def figures_of(result: Result) -> Row:
@@ -55,19 +53,11 @@ def figures_of(result: Result) -> Row:
 
 def biopsy_rows(case: str, result: Result) -> Iterator[Row]:
     for name, biopsy in zip(_distinct(result.biopsies), result.biopsies, strict=True):
-        cells = biopsy.lymphocytes
-        sought = "glands" in result.models
         yield {
             "case": case,
             "biopsy": name,
             "site": biopsy.site,
-            "im_percent": biopsy.im_percent,
-            "im_percent_by_count": biopsy.im_percent_by_count,
-            "im_score": biopsy.im_score,
-            "glands": biopsy.glands if sought else biopsy.glands or None,
-            "lymphocytes": cells.count if cells else None,
-            "lymphocytes_per_mm2": cells.per_mm2 if cells else None,
-            "til_index": cells.til_index if cells else None,
+            **{column: readout.of(biopsy) for column, readout in _READOUTS.items()},
             "tissue_mm2": biopsy.tissue_mm2,
             "review": result.review.status,
             "slides": "; ".join(biopsy.slides),
@@ -79,7 +69,7 @@ def _joined(reasons: Mapping[str, str | None]) -> str:
     return "; ".join(f"{figure}: {why}" for figure, why in reasons.items() if why)
 
 
-def _distinct(biopsies: Sequence[Biopsy]) -> list[str]:
+def _distinct(biopsies: Sequence[BiopsyResult]) -> list[str]:
     """Each slide of a case may have a “Fragment 1”."""
     times = Counter(fold(biopsy.name) for biopsy in biopsies)
     return [

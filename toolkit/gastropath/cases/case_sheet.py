@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from gastropath.cases.listed_case import ListedSlide, Specimen
+from gastropath.cases.listed_case import ListedCase, ListedSlide
 from gastropath.cases.organs import STOMACH, organ_of, organ_of_site
 from gastropath.errors import GastropathError
 from gastropath.pixel_size import COARSEST_MPP, FINEST_MPP
@@ -22,7 +22,7 @@ _ORGAN = ("organ", "specimen", "tissue")
 _AGE = ("age", "age (years)", "age in years", "patient age")
 
 
-def specimens_of(
+def cases_in_sheet(
     sheet: Sheet,
     folder: Path,
     mpp: float | None,
@@ -30,7 +30,7 @@ def specimens_of(
     with_ages: bool = False,
     unstated: str = "",
     diagnoses: Sequence[Column] = (),
-) -> list[Specimen]:
+) -> list[ListedCase]:
     """Paths count from `folder`. `unstated` is the organ of a case that leaves it empty."""
     cases = [case for (case,) in sheet.keys(CASE, unique=False)]
     organs = _organs(sheet, cases, unstated if sheet.has(_ORGAN) else STOMACH)
@@ -42,7 +42,7 @@ def specimens_of(
     for index, key in enumerate(zip(cases, organs, strict=True)):
         groups.setdefault(key, []).append(index)
     return [
-        Specimen(
+        ListedCase(
             " ".join(names[indices[0]].split()),
             organ,
             [slides[n] for n in indices if slides],

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from gastropath.errors import GastropathError
 from gastropath.scoring.fitted import Fit
+from gastropath.storage.text import decode
 
 FIT_FILE = "fit.json"
 
@@ -15,7 +16,7 @@ def read_fit(path: Path | str | None) -> Fit | None:
         return None
     remedy = f"Give the {FIT_FILE} that `gastropath survival --cohort NAME` writes."
     try:
-        return Fit.model_validate_json(Path(path).read_bytes())
+        return Fit.model_validate_json(decode(Path(path).read_bytes(), str(path), remedy))
     except OSError as error:
         raise GastropathError(f"{path} cannot be read: {error.strerror}. {remedy}") from error
     except ValidationError as error:

@@ -1,30 +1,24 @@
-"""One case of several slides, from pixels to objects. Jobs can be pickled."""
+"""What is to be done for one case. A job can be pickled, and so sent to a worker."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, Self
 
-from gastropath.cases.case_folder import read_drawn, safe_name
-from gastropath.errors import GastropathError
+from gastropath.findings.plan import Plan
+from gastropath.models.model import Device
 from gastropath.objects import PathObject
-from gastropath.objects.outlines import SLIDE_SITE
 from gastropath.printing.render import Paper
-from gastropath.progress import Progress, quiet
-from gastropath.scoring.case import Case
 from gastropath.scoring.fitted import Fit
 from gastropath.sections.facts import CaseFacts
-from gastropath.sections.slide import CaseSlide
 from gastropath.slides import Slide, open_slide
-
-if TYPE_CHECKING:
-    from gastropath.models.model import Device
-
-T = TypeVar("T")
+from gastropath.version import __version__
 
 
 class Source(Protocol):
+    """Where a slide's pixels come from."""
+
     def open(self) -> Slide: ...
 
 
@@ -39,71 +33,61 @@ class SlideFile:
 
 @dataclass(frozen=True)
 class SlideJob:
-    source: Source
-    annotations: Path | Sequence[PathObject] = ()
+    source: Source | None
+    """Without one, a report shows maps and no close-ups."""
+    objects: Path | Sequence[PathObject] = ()
     site: str | None = None
     """Of the whole slide. None keeps what the biopsies have stored, and "" removes it."""
+    selected: Collection[str] = ()
+    """The ids of the outlines to analyse; by default, all."""
+    mpp: float | None = None
+    """For objects without a source, in place of the pixel size that they record."""
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The user's choice of steps, model folders and device."""
+
+    only: str | Sequence[str] | None = None
+    models: Sequence[Path | str] = ()
+    device: Device = "cpu"
+
+    @classmethod
+    def of(
+        cls,
+        only: str | Iterable[str] | None = None,
+        models: Iterable[Path | str] = (),
+        device: Device = "cpu",
+    ) -> Self:
+        """Refuses steps and models that cannot run. The device is the worker's to check."""
+        words = only if isinstance(only, str | None) else tuple(only)
+        steps = cls(words, [Path(folder).absolute() for folder in models], device)
+        Plan.of(steps.only, steps.models)
+        return steps
+
+    def plan(self) -> Plan:
+        return Plan.of(self.only, self.models, self.device)
+
+    def software(self) -> str:
+        """A checksum of this version and of the models, whatever the device."""
+        models = Plan.of(self.only, self.models).by_step.values()
+        manifests = [model.manifest.model_dump_json() for model in models]
+        return hashlib.sha256(repr((__version__, manifests)).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class CaseJob:
-    out: Path
-    """The case's own folder."""
+    slides: Sequence[SlideJob] = ()
     facts: CaseFacts = field(default_factory=CaseFacts)
-    only: str | Sequence[str] | None = None
-    models: Sequence[Path | str] = ()
+    steps: Steps | None = None
+    """None scores the objects as they stand."""
     fit: Fit | None = None
     paper: Paper = "A4"
-    device: "Device" = "cpu"
-    slides: Sequence[SlideJob] = ()
-
-
-def analysed(job: CaseJob, opened: Sequence[Slide], progress: Progress = quiet) -> Case:
-    """`opened` has the job's slides. Nothing is written."""
-    from gastropath.cases.analysis import find_objects
-    from gastropath.findings.plan import Plan
-
-    plan = Plan.of(job.only, job.models, job.device)
-    drawn = [_drawn(s, scan, job.out) for s, scan in zip(job.slides, opened, strict=True)]
-    slides = [
-        case_slide(scan, find_objects(scan, objects, plan, progress=progress), slide.site)
-        for slide, scan, objects in zip(job.slides, opened, drawn, strict=True)
-    ]
-    return Case.of(slides, job.facts, job.fit)
-
-
-def _drawn(slide: SlideJob, opened: Slide, out: Path) -> list[PathObject]:
-    given = slide.annotations
-    return read_drawn(given, opened, out) if isinstance(given, Path) else list(given)
-
-
-def case_slide(opened: Slide, objects: list[PathObject], site: str | None) -> CaseSlide:
-    slide = CaseSlide(opened.name, opened.mpp, objects)
-    return slide if site is None else slide.with_biopsies(lambda b: b.noted({SLIDE_SITE: site}))
-
-
-def group_by_case(slides: Iterable[tuple[str, T]]) -> list[list[T]]:
-    """From pairs of case number and slide. A slide with no number is a case of its own."""
-    cases: dict[str | int, list[T]] = {}
-    for index, (case, slide) in enumerate(slides):
-        cases.setdefault(case.strip().casefold() or index, []).append(slide)
-    return list(cases.values())
-
-
-def shared_facts(slides: Sequence[Mapping[str, str]]) -> CaseFacts:
-    """A case's number and age, from the `case` and `age` stated for each of its slides."""
-    stated = [CaseFacts.checked(case=slide.get("case"), age=slide.get("age")) for slide in slides]
-    ages = sorted({facts.age for facts in stated if facts.age})
-    if len(ages) > 1:
-        raise GastropathError(
-            f"The slides of case {stated[0].case} give the ages {' and '.join(map(str, ages))}. "
-            "Correct the age, or the case number."
-        )
-    return CaseFacts.checked(case=stated[0].case, age=ages[0] if ages else None)
-
-
-def folder_name(name: str, identity: str | None = None) -> str:
-    """Different identities get different folders, even "24/1" and "24_1"."""
-    safe, identity = safe_name(name), identity or name
-    digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
-    return safe if safe == identity else f"{safe}-{digest}"
+    sign: str | None = None
+    """The pathologist who signs the case off."""
+    printed: bool = True
+    """False gives the objects alone."""
+    screened: bool = False
+    """Whether to give the lesion model's own word too, for a second reading."""
+    software: str | None = None
+    """Of the process that made the job. A worker with other software refuses it."""

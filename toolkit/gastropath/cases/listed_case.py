@@ -2,12 +2,15 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from gastropath.cases.job import SlideFile, SlideJob
 from gastropath.errors import GastropathError
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class ListedSlide:
 
 
 @dataclass(frozen=True)
-class Specimen:
+class ListedCase:
     case: str
     organ: str
     """Empty where it is not stated."""
@@ -33,6 +36,14 @@ class Specimen:
     rows: Sequence[int] = ()
     age: int | None = None
     diagnoses: Sequence[str] = ()
+
+
+def group_by_case(slides: Iterable[tuple[str, T]]) -> list[list[T]]:
+    """From pairs of case number and slide. A slide with no number is a case of its own."""
+    cases: dict[str | int, list[T]] = {}
+    for index, (case, slide) in enumerate(slides):
+        cases.setdefault(case.strip().casefold() or index, []).append(slide)
+    return list(cases.values())
 
 
 def stamp(path: str) -> str | None:

@@ -17,7 +17,7 @@ _LEAST_PART_ON_SLIDE = 0.2
 
 
 def outline_fragments(slide: Slide, tissue: BaseGeometry) -> list[PathObject]:
-    """An annotation for each fragment, from left to right. Crumbs join the nearest one."""
+    """An annotation for each outline, from left to right. Crumbs join the nearest one."""
     if tissue.is_empty:
         raise GastropathError(
             f"No H&E-stained tissue was found on {slide.name}. Check the slide and its pixel size."

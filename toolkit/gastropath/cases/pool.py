@@ -1,100 +1,151 @@
-"""Running tasks in processes on this machine, or on a Dask cluster."""
+"""The one pool of workers: processes on this machine, or a Dask cluster.
 
+A crash in native code fails one job, and harms nothing else.
+"""
+
+import gc
+import logging
+import os
 import threading
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing
+from typing import Any, TypeVar
 
 import loky
 import psutil
 
-from gastropath.cases.processes import lone_process
-from gastropath.cases.runner import Outcome, Task, perform
+from gastropath import log
 from gastropath.errors import GastropathError
 from gastropath.extras import require_extra
 from gastropath.findings.plan import Plan
 from gastropath.models.model import Device
 from gastropath.models.scan import limit_threads
-from gastropath.progress import Progress
 
-Finished = Generator[tuple[int, Outcome], None, None]
+Key = TypeVar("Key")
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+
+logger = logging.getLogger(__name__)
 
 _CORES_EACH = 2
 """Part of a case's work is serial, so many cases on few cores each beat few on many."""
 _BYTES_EACH = 2 * 10**9
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9",  # loky would take loaded models for a leak, and restart
+}
 _DIED = (
-    "The process that analysed it died. The slide may be damaged, or memory ran out: "
-    "check the slide, or run fewer workers."
+    "The process that read its slides died. A slide may be damaged, or memory ran out: "
+    "check the slides, or run fewer workers."
 )
-_ONE_CASE = threading.Lock()
+_ONE_JOB = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Workers:
-    count: int | None = None
-    scheduler: str | None = None
-    device: Device = "cpu"
+class Pool(ExitStack):
+    """`count` processes, by default what the cores and memory allow, or a Dask `scheduler`."""
 
-    def __post_init__(self) -> None:
-        if self.count is not None and (self.count < 1 or self.scheduler):
+    def __init__(
+        self, count: int | None = None, scheduler: str | None = None, device: Device = "cpu"
+    ) -> None:
+        super().__init__()
+        if count is not None and (count < 1 or scheduler):
             raise GastropathError("Give either --workers with 1 or more, or --scheduler.")
-        if self.scheduler:
+        if scheduler:
             require_extra("--scheduler", "cluster")
         else:
-            Plan.of("lesions", device=self.device)  # refuses a device that this machine lacks
+            Plan.of(device=device)  # refuses a device that this machine lacks
+        self._count = count or (None if device == "cpu" else 1)  # they would share one card
+        self._scheduler = scheduler
+        self._idle: list[loky.ProcessPoolExecutor] = []
 
-    def run(self, tasks: Sequence[Task], progress: Progress) -> Iterator[tuple[int, Outcome]]:
-        """Each task's index and outcome, as they finish."""
-        if not tasks:
+    def warm_up(self) -> None:
+        """Start a process now, so that it loads while the caller prepares the first job."""
+        process = self._new_process()
+        process.submit(int)
+        self._idle.append(process)
+
+    def map(
+        self, work: Callable[[Job], Done], jobs: Iterable[tuple[Key, Job]], most: int
+    ) -> Iterator[tuple[Key, Done | GastropathError]]:
+        """Each key with its outcome, as they finish. There are at `most` so many jobs."""
+        if not most:
             return
-        progress("Analysing cases", 0)
-        tasks = [replace(task, job=replace(task.job, device=self.device)) for task in tasks]
-        count = self.count or (None if self.device == "cpu" else 1)  # they would share one card
-        outcomes = _on_cluster(tasks, self.scheduler) if self.scheduler else _locally(tasks, count)
+        if self._scheduler:
+            outcomes = _on_cluster(work, jobs, self._scheduler)
+        else:
+            outcomes = self._locally(work, iter(jobs), most)
         with closing(outcomes):
-            for done, outcome in enumerate(outcomes, 1):
-                yield outcome
-                progress("Analysing cases", done / len(tasks))
+            yield from outcomes
+
+    def _locally(
+        self, work: Callable[[Job], Done], jobs: Iterator[tuple[Key, Job]], most: int
+    ) -> Generator[tuple[Key, Done | GastropathError], None, None]:
+        free_bytes = psutil.virtual_memory().available
+        count, threads = share_out(loky.cpu_count(), free_bytes, most, self._count)
+        logger.info("Using %d processes of %d threads", count, threads)
+        running: dict[Future[Any], tuple[Key, loky.ProcessPoolExecutor]] = {}
+
+        def start_next() -> None:
+            if following := next(jobs, None):
+                key, job = following
+                process = self._idle.pop() if self._idle else self._new_process()
+                running[process.submit(_perform, work, job, threads)] = key, process
+
+        for _ in range(count):
+            start_next()
+        while running:
+            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            key, process = running.pop(future)
+            died = future.exception()
+            if not died:
+                self._idle.append(process)
+            start_next()
+            yield key, GastropathError(_DIED) if died else future.result()
+
+    def _new_process(self) -> loky.ProcessPoolExecutor:
+        """Each has an executor of its own, since a crash breaks all that one executor runs."""
+        arguments = (os.getpid(), log.is_shown())
+        process = loky.ProcessPoolExecutor(
+            1, initializer=_prepare, initargs=arguments, env=_ENVIRONMENT
+        )
+        self.callback(process.shutdown, kill_workers=True)
+        return process
 
 
-def share_out(cores: int, free_bytes: int, tasks: int, wanted: int | None) -> tuple[int, int]:
+def share_out(cores: int, free_bytes: int, jobs: int, wanted: int | None) -> tuple[int, int]:
     """How many processes to start, and the threads of each."""
     fitting = max(min(cores // _CORES_EACH, free_bytes // _BYTES_EACH), 1)
-    count = min(wanted or fitting, tasks)
+    count = min(wanted or fitting, jobs)
     return count, max(cores // count, 1)
 
 
-def _locally(tasks: Sequence[Task], wanted: int | None) -> Finished:
-    """Each process has a pool of its own, so that a crash fails its own case only."""
-    free = psutil.virtual_memory().available
-    count, threads = share_out(loky.cpu_count(), free, len(tasks), wanted)
-    pools, waiting = [lone_process(threads) for _ in range(count)], deque(range(len(tasks)))
-    running: dict[Future[Outcome], tuple[int, int]] = {}
+def _prepare(parent: int, verbose: bool) -> None:
+    def end_with_parent() -> None:
+        try:
+            psutil.Process(parent).wait()
+        finally:
+            os._exit(1)
 
-    def start(slot: int) -> None:
-        if waiting:
-            index = waiting.popleft()
-            running[pools[slot].submit(perform, tasks[index])] = slot, index
+    gc.set_threshold(200_000)  # as for the command line
+    if verbose:
+        log.show_log()
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
+
+def _perform(work: Callable[[Job], Done], job: Job, threads: int) -> Done | GastropathError:
+    """An error is put in words here, since one that cannot be unpickled would look like a crash."""
+    limit_threads(threads)
     try:
-        for slot in range(count):
-            start(slot)
-        while running:
-            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
-            slot, index = running.pop(future)
-            if died := future.exception():
-                pools[slot].shutdown()
-                pools[slot] = lone_process(threads)
-            start(slot)
-            yield index, _DIED if died else future.result()
-    finally:
-        for pool in pools:
-            pool.shutdown(kill_workers=True)
+        return work(job)
+    except Exception as error:
+        return GastropathError(log.in_words(error))
 
 
-def _on_cluster(tasks: Sequence[Task], address: str) -> Finished:
+def _on_cluster(
+    work: Callable[[Job], Done], jobs: Iterable[tuple[Key, Job]], address: str
+) -> Generator[tuple[Key, Done | GastropathError], None, None]:
     from distributed import Client, KilledWorker, as_completed
 
     try:
@@ -104,25 +155,24 @@ def _on_cluster(tasks: Sequence[Task], address: str) -> Finished:
             f"No Dask scheduler answers at {address}. Give the one that `dask scheduler` prints."
         ) from error
     with client:
-        indices = {client.submit(_in_turn, task, pure=False): n for n, task in enumerate(tasks)}
-        for future in as_completed(indices, loop=client.loop):
+        keys = {client.submit(_in_turn, work, job, pure=False): key for key, job in jobs}
+        for future in as_completed(keys, loop=client.loop):
             try:
                 outcome = future.result()
             except KilledWorker:
-                outcome = _DIED
+                outcome = GastropathError(_DIED)
             except Exception as error:
                 raise GastropathError(
                     f"The cluster at {address} stopped working ({type(error).__name__}: {error}). "
                     "Check its log, and run the command again to resume."
                 ) from error
-            yield indices.pop(future), outcome
+            yield keys.pop(future), outcome
             future.release()
 
 
-def _in_turn(task: Task) -> Outcome:
-    """A Dask worker takes one case at a time, on as many threads as Dask gave it."""
+def _in_turn(work: Callable[[Job], Done], job: Job) -> Done | GastropathError:
+    """A Dask worker takes one job at a time, on as many threads as Dask gave it."""
     from distributed import get_worker
 
-    with _ONE_CASE:
-        limit_threads(get_worker().state.nthreads)
-        return perform(task)
+    with _ONE_JOB:
+        return _perform(work, job, get_worker().state.nthreads)

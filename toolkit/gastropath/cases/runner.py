@@ -1,111 +1,109 @@
-"""What a worker does for one case. It returns the files, so that only one process writes."""
+"""The one way from a case's files to its result. Every command and script takes it."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from gastropath.batches.summary import Reading
-from gastropath.cases.case_folder import objects_files, printed
-from gastropath.cases.heatmaps import Heatmaps, heatmaps_of, suspicions_on
-from gastropath.cases.job import CaseJob, analysed
-from gastropath.cases.listed_case import ListedSlide, stamp
-from gastropath.errors import GastropathError, in_words
-from gastropath.findings.plan import Plan
-from gastropath.objects.files import read_objects
+from gastropath.cases.analysis import find_objects
+from gastropath.cases.case_folder import objects_files, read_whole, report_files
+from gastropath.cases.job import CaseJob, SlideFile, SlideJob, Steps
+from gastropath.cases.outlines import check_on_slide
+from gastropath.cases.screening import Screening, screening_of
+from gastropath.errors import GastropathError
+from gastropath.migrations.objects import with_cell_calls
+from gastropath.objects import PathObject
+from gastropath.objects.files import placed
 from gastropath.objects.geojson import to_geojson
-from gastropath.objects.outlines import FOUND, SKIPPED, UNFIT
-from gastropath.objects.vocabulary import Role, role_of
+from gastropath.pixel_size import checked_mpp
+from gastropath.progress import Progress, quiet
 from gastropath.scoring.assess import assess
 from gastropath.scoring.case import Case
 from gastropath.scoring.result import Result
+from gastropath.scoring.sign_off import sign_off
+from gastropath.sections.record import recorded_mpp
 from gastropath.sections.slide import CaseSlide
-from gastropath.slides import Slide, open_slide
-from gastropath.version import __version__
+from gastropath.slides import Slide
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Done:
+class CaseRun:
+    """All that a job gives. Nothing has been written."""
+
+    result: Result
+    slides: list[CaseSlide]
+    """Their objects, with each biopsy's figures in its measurements."""
     files: dict[str, bytes]
-    reading: Reading | None = None
-    heatmaps: Heatmaps = field(default_factory=Heatmaps)
-    reviewed: bool = False
-    """Whether a pathologist's work went into it."""
+    screening: Screening | None = None
+    """None unless it was asked for, and no pathologist's work went into the case."""
 
 
-@dataclass(frozen=True)
-class Task:
-    work: Callable[["Task", Sequence[Slide]], Done]
-    slides: Sequence[ListedSlide]
-    job: CaseJob
-    """Its slides are the worker's to fill in, and its folder is not written to."""
-    software: str
+def run_case(
+    job: CaseJob,
+    progress: Progress = quiet,
+    on_scored: Callable[[list[CaseSlide]], object] | None = None,
+) -> CaseRun:
+    """Read, analyse, score and print. `on_scored` gets the objects before printing starts."""
+    if job.steps and job.software not in (None, job.steps.software()):
+        raise GastropathError(
+            "The worker has another version of Gastropath or of its models. "
+            "Install the same everywhere, and start the workers again."
+        )
+    with ExitStack() as resources:
+        read = [_read(slide, job, resources) for slide in job.slides]
+        scans = [scan for _, scan in read]
+        given = Case.of([slide for slide, _ in read], job.facts, job.fit)
+        case = _analysed(given, scans, job, job.steps, progress) if job.steps else given
+        if job.sign is not None:
+            case = sign_off(case, job.sign)
+        assessment = assess(case)
+        slides = assessment.measured_slides()
+        logger.info("Scored %d biopsies", len(assessment.result.biopsies))
+        if on_scored:
+            on_scored(slides)
+        files = report_files(assessment, scans, job.paper, progress) if job.printed else {}
+        for name, slide in zip(objects_files(slides), slides, strict=True):
+            files[name] = to_geojson(slide.objects)
+        screening = screening_of(given, assessment, scans) if job.screened else None
+    return CaseRun(assessment.result, slides, files, screening)
 
 
-Outcome = Done | str
-"""Text says why the case failed."""
+def _read(slide: SlideJob, job: CaseJob, resources: ExitStack) -> tuple[CaseSlide, Slide | None]:
+    file = slide.objects if isinstance(slide.objects, Path) else None
+    name = file.name if file else "the objects"
+    objects = _objects(slide)
+    if file and not objects and not job.steps:
+        raise GastropathError(f"{name} holds no objects, so there is nothing to report.")
+    source = slide.source
+    if source is None:
+        mpp = recorded_mpp(objects, name) if slide.mpp is None else slide.mpp
+        return CaseSlide(name, checked_mpp(mpp, name), objects).sited(slide.site), None
+    if isinstance(source, SlideFile) and source.mpp is None and not job.steps:
+        source = replace(source, mpp=recorded_mpp(objects, name))
+    scan = resources.enter_context(source.open())
+    logger.info("Opened %d by %d pixels of %g µm", scan.width, scan.height, scan.mpp)
+    if file:
+        objects = placed(objects, file, scan.origin)
+    check_on_slide(objects, scan)
+    return CaseSlide(scan.name, scan.mpp, objects).sited(slide.site), scan
 
 
-def software_of(plan: Plan) -> str:
-    manifests = [model.manifest.model_dump_json() for model in plan.models.values()]
-    return hashlib.sha256(repr((__version__, manifests)).encode()).hexdigest()
+def _objects(slide: SlideJob) -> list[PathObject]:
+    return read_whole(slide.objects) if isinstance(slide.objects, Path) else list(slide.objects)
 
 
-def perform(task: Task) -> Outcome:
-    try:
-        if software_of(Plan.of(task.job.only, task.job.models)) != task.software:
-            raise GastropathError(
-                "The worker has another version of Gastropath or of its models. "
-                "Install the same everywhere, and start the workers again."
-            )
-        with ExitStack() as stack:
-            opened = [stack.enter_context(open_slide(s.path, s.mpp)) for s in task.slides]
-            return task.work(task, opened)
-    except Exception as error:
-        return in_words(error)
-
-
-def analyse(task: Task, opened: Sequence[Slide]) -> Done:
-    """The case's whole folder."""
-    issued = printed(_case(task, opened), opened, task.job.paper)
-    files, result = issued.files, issued.result
-    if result.review.status != "not reviewed" or any(map(_more_than_outlines, task.slides)):
-        return Done(files, reviewed=True)
-    if "lesions" not in result.models:
-        return Done(files)
-    return Done(files, _reading(task, result, issued.slides), heatmaps_of(issued.slides, opened))
-
-
-def screen(task: Task, opened: Sequence[Slide]) -> Done:
-    """The objects alone, from all tissue. A report would word any organ as the stomach."""
-    case = _case(task, opened)
-    files = dict(
-        zip(objects_files(case), (to_geojson(s.objects) for s in case.slides), strict=True)
-    )
-    reading = _reading(task, assess(case).result, case.slides)
-    return Done(files, reading, heatmaps_of(case.slides, opened))
-
-
-def _case(task: Task, opened: Sequence[Slide]) -> Case:
-    return analysed(replace(task.job, slides=[slide.job() for slide in task.slides]), opened)
-
-
-def _more_than_outlines(slide: ListedSlide) -> bool:
-    drawn = read_objects(slide.annotations) if slide.annotations else []
-    return any(role_of(item) is not Role.OTHER or FOUND in item.metadata for item in drawn)
-
-
-def _reading(task: Task, result: Result, slides: Sequence[CaseSlide]) -> Reading:
-    gaps = (
-        f"{slide.name}: {why}"
-        for slide in slides
-        for notes in (fragment.annotation.metadata for fragment in slide.fragments)
-        if (why := notes.get(UNFIT) or notes.get(SKIPPED + "lesions"))
-    )
-    return Reading(
-        label=result.diagnosis.suggested_class,
-        model=result.models.get("lesions", ""),
-        gap=next(gaps, result.diagnosis.suggested_reason),
-        isolated=any(s.isolated for slide in slides for s in suspicions_on(slide)),
-        stamps=[stamp(slide.path) for slide in task.slides],
-    )
+def _analysed(
+    case: Case, scans: list[Slide | None], job: CaseJob, steps: Steps, progress: Progress
+) -> Case:
+    plan = steps.plan()
+    slides = []
+    for slide, scan, wanted in zip(case.slides, scans, job.slides, strict=True):
+        assert scan, "an analysis needs pixels"
+        objects = find_objects(
+            scan, with_cell_calls(slide.objects), plan, wanted.selected, progress
+        )
+        slides.append(replace(slide, objects=objects).sited(wanted.site))
+    return replace(case, slides=slides).noted(case.facts.metadata())

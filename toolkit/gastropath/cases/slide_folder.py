@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from gastropath.cases.listed_case import ListedSlide, Specimen
+from gastropath.cases.listed_case import ListedCase, ListedSlide
 from gastropath.cases.organs import STOMACH
 from gastropath.errors import GastropathError
 from gastropath.storage.tables import fold, listed
@@ -13,7 +13,9 @@ _SCANS = (".svs", ".tif", ".tiff", ".ndpi", ".mrxs", ".scn", ".bif", ".czi", ".v
 _PICTURES = (".png", ".jpg", ".jpeg")
 
 
-def specimens_in(folder: Path, mpp: float | None, out: Path) -> tuple[list[Specimen], list[str]]:
+def cases_in_folder(
+    folder: Path, mpp: float | None, out: Path
+) -> tuple[list[ListedCase], list[str]]:
     """The cases, and the names of the files that are not used."""
     folder = folder.resolve()
     try:
@@ -36,12 +38,12 @@ def specimens_in(folder: Path, mpp: float | None, out: Path) -> tuple[list[Speci
         )
     beside = Counter(slide.parent for slide in slides)
     drawn = {slide: _annotations(slide, beside[slide.parent] == 1) for slide in slides}
-    specimens = [
-        Specimen(name, STOMACH, [ListedSlide(str(slide), mpp, None, str(file) if file else None)])
+    listed_cases = [
+        ListedCase(name, STOMACH, [ListedSlide(str(slide), mpp, None, str(file) if file else None)])
         for name, (slide, file) in zip(_names(slides, folder), drawn.items(), strict=True)
     ]
     used = {*slides, *drawn.values()}
-    return specimens, [file.relative_to(folder).as_posix() for file in files if file not in used]
+    return listed_cases, [file.relative_to(folder).as_posix() for file in files if file not in used]
 
 
 def _files(folder: Path, out: Path) -> Iterator[Path]:

@@ -8,9 +8,10 @@ from pydantic import AwareDatetime, Field, ValidationError
 
 from gastropath.diagnosis_text.keywords import Class
 from gastropath.errors import GastropathError
+from gastropath.part import Part
 from gastropath.storage.folder import replace_each
-from gastropath.storage.pages import Part
 from gastropath.storage.tables import fold
+from gastropath.storage.text import decode
 
 VERDICTS_FILE = "verdicts.json"
 
@@ -61,10 +62,10 @@ def store_verdicts(out: Path, given: Iterable[Path]) -> Verdicts:
 def _read(path: Path) -> list[Verdict]:
     remedy = "Give a file that the worklist saved, or restore this one from a backup."
     try:
-        return Verdicts.model_validate_json(path.read_text(encoding="utf-8-sig")).verdicts
+        return Verdicts.model_validate_json(decode(path.read_bytes(), path.name)).verdicts
     except ValidationError as error:
         problem = error.errors()[0]
         cause = " ".join([*map(str, problem["loc"]), problem["msg"].lower()])
         raise GastropathError(f"{path} holds no readable verdicts ({cause}). {remedy}") from error
-    except (OSError, ValueError) as error:
+    except OSError as error:
         raise GastropathError(f"{path} cannot be read: {error}. {remedy}") from error

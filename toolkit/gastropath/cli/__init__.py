@@ -3,12 +3,14 @@
 import gc
 import sys
 from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
 from typing import Annotated
 
 import typer
 
 from gastropath.cli import cases, cohort, laboratory, qupath, training
-from gastropath.errors import GastropathError
+from gastropath.log import in_words, show_log
 from gastropath.version import __version__
 
 app = typer.Typer(
@@ -17,6 +19,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+Verbose = Annotated[bool, typer.Option("--verbose", help="Show each step as it runs.")]
+
+
+def _with_verbose(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with one more option."""
+
+    @wraps(command)
+    def run_command(verbose: bool, **options: object) -> None:
+        if verbose:
+            show_log()
+        command(**options)
+
+    own = signature(command)
+    verbose = Parameter("verbose", Parameter.KEYWORD_ONLY, default=False, annotation=Verbose)
+    vars(run_command)["__signature__"] = own.replace(parameters=[*own.parameters.values(), verbose])
+    return run_command
+
+
 _COMMANDS: list[Callable[..., None]] = [
     *(cases.demo, cases.analyze, cases.report),
     *(qupath.install, qupath.doctor, qupath.project, qupath.export),
@@ -24,7 +46,7 @@ _COMMANDS: list[Callable[..., None]] = [
     *(training.train, training.evaluate),
 ]
 for command in _COMMANDS:
-    app.command()(command)
+    app.command()(_with_verbose(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -38,8 +60,11 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
+    verbose: Verbose = False,
 ) -> None:
     """Glands, metaplasia, lymphocytes and lesions in gastric biopsies. For research use only."""
+    if verbose:
+        show_log()
 
 
 def main() -> None:
@@ -50,6 +75,6 @@ def main() -> None:
 def run(commands: typer.Typer, name: str) -> None:
     try:
         commands(prog_name=name)
-    except GastropathError as error:
-        typer.echo(f"Error: {error}", err=True)
+    except Exception as error:
+        typer.echo(f"Error: {in_words(error)}", err=True)
         sys.exit(1)

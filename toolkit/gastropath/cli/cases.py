@@ -26,6 +26,7 @@ def analyze(
     annotations: Annotated[
         Path | None, Option(metavar="FILE", help="Biopsy outlines; else all tissue is outlined.")
     ] = None,
+    site: options.Site = None,
     mpp: options.Mpp = None,
     case: options.CaseName = None,
     age: options.Age = None,
@@ -43,6 +44,7 @@ def analyze(
             slide,
             out,
             annotations=annotations,
+            site=site,
             mpp=mpp,
             only=only,
             models=models or (),

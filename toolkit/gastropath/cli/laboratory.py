@@ -11,10 +11,6 @@ from gastropath.cli.cohort import summarise
 from gastropath.cli.terminal import progress_bars
 from gastropath.errors import GastropathError
 
-Workers = Annotated[
-    int | None,
-    Option(metavar="N", help="Cases at a time. By default, what the cores and memory allow."),
-]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
@@ -33,7 +29,7 @@ def batch(
         bool,
         Option("--redo-edited", help="Also redo outdated cases whose folder was edited."),
     ] = False,
-    workers: Workers = None,
+    workers: options.Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Analyse many cases, into a folder each and two tables. Run it again to resume."""
@@ -81,7 +77,7 @@ def audit(
         Option(metavar="FILE", help="Store the verdicts that the worklist saved. Repeatable."),
     ] = None,
     mpp: options.Mpp = None,
-    workers: Workers = None,
+    workers: options.Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
     """List the signed diagnoses that the model disagrees with."""

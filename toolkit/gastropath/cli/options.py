@@ -14,7 +14,7 @@ CaseName = Annotated[str | None, Option("--case", metavar="NAME", help="The case
 Age = Annotated[str | None, Option(metavar="N", help="The patient's age in years.")]
 Only = Annotated[
     str | None,
-    Option(metavar="STEPS", help="A comma list of glands, metaplasia, til and lesions."),
+    Option(metavar="STEPS", help="Run only these, such as metaplasia,lesions."),
 ]
 Models = Annotated[
     list[Path] | None,
@@ -41,4 +41,15 @@ ShareBy = Annotated[
 Averaging = Annotated[
     Literal["scores", "percentages"] | None,
     Option(case_sensitive=False, help="What a compartment averages; scores by default."),
+]
+
+
+Workers = Annotated[
+    int | None,
+    Option(metavar="N", help="Cases at a time. By default, what the cores and memory allow."),
+]
+
+
+Site = Annotated[
+    str | None, Option(metavar="TEXT", help="The slide's specimen, such as antrum or “B: body”.")
 ]

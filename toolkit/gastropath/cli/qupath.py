@@ -46,8 +46,9 @@ def project(
     device: options.Device = "cpu",
     fit: options.Fit = None,
     paper: options.Paper = "A4",
+    workers: options.Workers = None,
 ) -> None:
-    """Analyse every case of a QuPath project, into a folder each."""
+    """Analyse every case of a QuPath project, into a folder each. Run it again to resume."""
     with progress_bars() as progress:
         outcomes = gastropath.project(
             project,
@@ -58,12 +59,13 @@ def project(
             device=device,
             fit=fit,
             paper=paper,
+            workers=workers,
             progress=progress,
         )
     typer.echo(f"Device: {device}")
     for outcome in outcomes:
         if outcome.result:
-            typer.echo(f"{outcome.name}: ", nl=False)
+            typer.echo(f"{outcome.name}{' (unchanged)' * outcome.unchanged}: ", nl=False)
             summarise(outcome.result, outcome.out)
         if outcome.error:
             typer.echo(f"{outcome.name} failed: {outcome.error}", err=True)

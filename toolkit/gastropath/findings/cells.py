@@ -7,16 +7,16 @@ from numpy.typing import NDArray
 
 from gastropath.objects import PathObject
 from gastropath.objects.model import inside, multipoint
-from gastropath.objects.outlines import Fragment
+from gastropath.objects.outlines import Outline
 from gastropath.objects.vocabulary import MODEL_CALL
 
 
 def cell_objects(
-    xy: NDArray[np.float64], classification: str, fragments: Sequence[Fragment]
+    xy: NDArray[np.float64], classification: str, outlines: Sequence[Outline]
 ) -> list[PathObject]:
     xy = np.round(xy, 1)
     xy = xy[np.lexsort(xy.T)]
-    groups = (xy[inside(fragment.region, xy)] for fragment in fragments)
+    groups = (xy[inside(outline.region, xy)] for outline in outlines)
     return [
         PathObject(multipoint(group), "detection", classification, "", {MODEL_CALL: 1.0})
         for group in groups

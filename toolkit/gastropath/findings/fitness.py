@@ -1,4 +1,4 @@
-"""Whether a fragment is like the tissue that the models learnt from.
+"""Whether a outline is like the tissue that the models learnt from.
 
 A detector that finds nothing in a blurred or foreign picture would otherwise give a score of 0.
 A small network judges scale and mucin stains: its classes are the reasons, and its settings their

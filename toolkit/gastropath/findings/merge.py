@@ -8,25 +8,18 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.findings import FINDINGS
+from gastropath.findings.finding import Finding
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
 from gastropath.objects.geometry import for_qupath, polygons_of
 from gastropath.objects.model import anchors, geometries, inside, multipoint, union
-from gastropath.objects.outlines import FOUND, MODEL, Fragment, outlines_of
+from gastropath.objects.outlines import Outline, outlines_of
 from gastropath.objects.vocabulary import Role
 from gastropath.sections import record
 from gastropath.sections.overlaps import drawn_as_areas
-from gastropath.sections.record import KINDS, NO_MARKS, SEARCHED, Marks
+from gastropath.sections.record import FOUND, KINDS, MODEL, NO_MARKS, SEARCHED, Marks
 
-_MADE_BY = {
-    Role.GLAND: "glands",
-    Role.GOBLET_CELL: "glands",
-    Role.LYMPHOCYTE: "til",
-    Role.OTHER_NUCLEUS: "til",
-    Role.FOLLICLE: "til",
-    Role.ARTEFACT: "lesions",
-    Role.SUSPECTED: "lesions",
-}
 _SAME_SIZE = 1.5
 _MOSTLY = 0.5
 
@@ -34,18 +27,18 @@ _MOSTLY = 0.5
 def merge(
     old: list[PathObject],
     found: list[PathObject],
-    fragments: Sequence[Fragment],
-    steps: Collection[str],
+    outlines: Sequence[Outline],
+    steps: Collection[Finding],
     whole_slide: bool,
 ) -> list[PathObject]:
-    """`old` with its unreviewed findings of `steps` in `fragments` replaced by `found`.
+    """`old` with its unreviewed findings of `steps` in `outlines` replaced by `found`.
 
     Nothing new is put where a pathologist deleted, reclassified or drew the same thing.
     """
-    recorded = [record.marks_on(fragment.annotation) for fragment in fragments]
-    scope = None if whole_slide else _scope(old, fragments)
+    recorded = [record.marks_on(outline.annotation) for outline in outlines]
+    scope = None if whole_slide else _scope(old, outlines)
     kept = list(_kept(old, _replaceable(old, recorded, steps), scope))
-    deleted = _deleted(fragments, recorded, old)
+    deleted = _deleted(outlines, recorded, old)
     taken = {item.id for item in kept}
     wanted = _not_deleted(found, np.concatenate([NO_MARKS, *deleted]))
     new = [names.with_class_recorded(o) for o in _beside(wanted, kept) if o.id not in taken]
@@ -53,28 +46,30 @@ def merge(
     xy = marks[:, 1:3].astype(float)
     notes = {
         f.annotation.id: _notes(f, np.concatenate([marks[inside(f.region, xy)], gone]), steps)
-        for f, gone in zip(fragments, deleted, strict=True)
+        for f, gone in zip(outlines, deleted, strict=True)
     }
     return [item.noted(notes[item.id]) if item.id in notes else item for item in kept] + new
 
 
-def _notes(fragment: Fragment, marks: Marks, steps: Collection[str]) -> dict[str, str]:
+def _notes(outline: Outline, marks: Marks, steps: Collection[Finding]) -> dict[str, str]:
     """The region counts as searched only once every step that ran before has seen it."""
     notes = {FOUND: record.marks_text(marks)}
-    earlier = {step for step in _MADE_BY.values() if MODEL + step in fragment.annotation.metadata}
-    if earlier.issubset(steps):
-        notes[SEARCHED] = record.region_text(fragment.region)
+    earlier = {step for step in FINDINGS if MODEL + step.step in outline.annotation.metadata}
+    if all(step in steps or (step.refines and step.needs in steps) for step in earlier):
+        notes[SEARCHED] = record.region_text(outline.region)
     return notes
 
 
-def _scope(old: list[PathObject], fragments: Sequence[Fragment]) -> BaseGeometry:
+def _scope(old: list[PathObject], outlines: Sequence[Outline]) -> BaseGeometry:
     """The chosen outlines, less what belongs to a biopsy that was not chosen."""
-    chosen = {fragment.annotation.id for fragment in fragments}
+    chosen = {outline.annotation.id for outline in outlines}
     others = [other.region for other in outlines_of(old) if other.annotation.id not in chosen]
-    return union(f.annotation for f in fragments).difference(shapely.union_all(others))
+    return union(f.annotation for f in outlines).difference(shapely.union_all(others))
 
 
-def _replaceable(old: list[PathObject], recorded: list[Marks], steps: Collection[str]) -> set[str]:
+def _replaceable(
+    old: list[PathObject], recorded: list[Marks], steps: Collection[Finding]
+) -> set[str]:
     """The ids of the findings of `steps` that nobody has touched."""
     marks = np.concatenate([NO_MARKS, *recorded])
     others = set(map(tuple, marks[~record.of_glands(marks)].tolist()))
@@ -90,8 +85,13 @@ def _replaceable(old: list[PathObject], recorded: list[Marks], steps: Collection
         found_as = {kind, *(n for n in range(len(KINDS)) if (n, *place) in others)}
         return found_as == {KINDS.index(role)}
 
-    roles = ((item, names.role_of(item)) for item in old if names.by_model(item))
-    return {o.id for o, role in roles if _MADE_BY.get(role) in steps and untouched(o, role)}
+    remade = {role for step in steps for role in step.roles}
+    replaceable = set()
+    for item in filter(names.by_model, old):
+        role = names.role_of(item)
+        if role in remade and untouched(item, role):
+            replaceable.add(item.id)
+    return replaceable
 
 
 def _kept(
@@ -137,7 +137,7 @@ def _matches(marks: Marks, items: list[PathObject]) -> tuple[NDArray[np.intp], N
 
 
 def _deleted(
-    fragments: Sequence[Fragment], recorded: list[Marks], old: list[PathObject]
+    outlines: Sequence[Outline], recorded: list[Marks], old: list[PathObject]
 ) -> list[Marks]:
     """Clearing a biopsy of all our objects, or of all its many glands, asks for a fresh start."""
     ours = [item for item in old if names.by_model(item)]
@@ -147,12 +147,10 @@ def _deleted(
     missing = ~np.isin(np.arange(len(marks)), _matches(marks, ours)[0])
     ends = np.cumsum([len(own) for own in recorded])
     deleted = []
-    for fragment, own, gone in zip(fragments, recorded, np.split(missing, ends), strict=False):
-        if record.glands_cleared(fragment.annotation, gland_xy):
+    for outline, own, gone in zip(outlines, recorded, np.split(missing, ends), strict=False):
+        if record.glands_cleared(outline.annotation, gland_xy):
             gone &= ~record.of_glands(own)
-        deleted.append(
-            own[gone] if inside(fragment.annotation.geometry, any_xy).any() else NO_MARKS
-        )
+        deleted.append(own[gone] if inside(outline.annotation.geometry, any_xy).any() else NO_MARKS)
     return deleted
 
 

@@ -1,79 +1,64 @@
-"""Which glands are metaplastic: those with enough goblet cells for their size, in a patch.
+"""Intestinal metaplasia: called for each gland, and scored for each biopsy."""
 
-Density counts, so that one stray cell cannot turn a large gland. Metaplasia grows in patches, while
-mimics such as mucous neck cells come in ones and twos, so a gland also has to lie near one that
-is plainly metaplastic.
-"""
-
-import math
-from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
-import shapely
-from numpy.typing import NDArray
-
-from gastropath.findings.cells import cell_objects
-from gastropath.findings.field_calls import call_by_fields
-from gastropath.findings.glands import lobes
-from gastropath.findings.peaks import peaks
-from gastropath.models.scan import Scan
-from gastropath.objects import PathObject
-from gastropath.objects import vocabulary as names
-from gastropath.objects.model import geometries, inside, points_in
-from gastropath.objects.outlines import Fragment
-
-_SMALLEST_JOINED_UM2 = 20_000
-_DOUBTFUL_FACTOR = 1.6
-"""Within this factor of the threshold, about a fifth of the calls were wrong in validation."""
+from gastropath.findings.finding import Finding, Found, Readout, Search
+from gastropath.findings.glands import GLANDS
+from gastropath.findings.goblet_calls import assess_glands
+from gastropath.findings.metaplasia_share import MetaplasiaShare
+from gastropath.objects.vocabulary import Role
+from gastropath.part import Part
+from gastropath.rules import olgim
+from gastropath.sections.biopsy import Biopsy
+from gastropath.sections.facts import CaseFacts
 
 
-def assess_glands(
-    scan: Scan, glands: list[PathObject], fragments: Sequence[Fragment]
-) -> list[PathObject]:
-    """The glands with their class and goblet count, and the goblet cells in them."""
-    if not glands:
-        return []
-    if scan.model.manifest.classifier:
-        return call_by_fields(scan, glands)
-    settings = scan.model.manifest.settings
-    region = shapely.MultiPolygon(list(shapely.get_parts(geometries(glands))))
-    xy, values = scan.points(region, lambda heat: peaks(heat[0], settings["goblet"], reach=2))
-    mpp = scan.slide.mpp
-    glands = [part for gland in glands for part in _parted(gland, xy, mpp)]
-    shapes = geometries(glands)
-    owners, goblets = points_in(shapes, xy)
-    weights = np.minimum(values[goblets, 0] / settings["sure_goblet"], 1) ** 2
-    counts, totals, sure = (
-        np.bincount(owners, each, minlength=len(glands)) for each in (None, weights, weights == 1)
+class MetaplasiaMeasures(Part):
+    im_glands: int | None
+    goblet_cells: int | None
+    doubtful_glands: int | None
+    im_percent: float | None
+    """Of gland area."""
+    im_percent_by_count: float | None
+    im_marked: bool
+    """Whether a pathologist marked metaplasia."""
+    im_score: int | None
+    computed_score: int | None
+    """The score before any override."""
+    reason: str | None
+    """Why there is no computed score."""
+
+
+class _Metaplasia(Finding):
+    step = "metaplasia"
+    activity = "Finding goblet cells"
+    needs = GLANDS
+    refines = True
+    readouts = (
+        Readout("im_glands", measurement="IM glands"),
+        Readout("im_percent", "im_percent", "IM %"),
+        Readout("im_percent_by_count", "im_percent_by_count", "IM % by count"),
+        Readout("im_score", "im_score", "IM score"),
     )
-    by_density = shapely.area(shapes) * mpp**2 / 1e6 * settings["least_per_mm2"]
-    evidence = totals / np.maximum(by_density, settings["least_goblets"])
-    plain = shapes[(evidence >= 1) & (sure >= settings["patch_goblets"])]
-    near = shapely.STRtree(plain).query(shapes, "dwithin", settings["patch_reach_um"] / mpp)[0]
-    in_patch = np.isin(np.arange(len(glands)), near)
-    called = list(map(_called, glands, counts.tolist(), evidence.tolist(), in_patch.tolist()))
-    return called + cell_objects(xy[np.unique(goblets)], names.GOBLET_CELL, fragments)
+
+    def detect(self, search: Search, found: Found) -> None:
+        found.objects = assess_glands(search.scan, found.objects, search.outlines)
+
+    def measure(self, biopsy: Biopsy, facts: CaseFacts) -> MetaplasiaMeasures:
+        share = MetaplasiaShare(biopsy)
+        percent = share.percent(facts.share_by)
+        computed = None if percent is None else olgim.biopsy_score(percent, share.marked)
+        override = biopsy.entered.score_override
+        goblet_cells = sum(len(section.cells[Role.GOBLET_CELL]) for section in biopsy.sections)
+        return MetaplasiaMeasures(
+            im_glands=None if share.why_unread else len(share.metaplastic),
+            goblet_cells=None if share.why_unread else goblet_cells,
+            doubtful_glands=None if share.why_unread else len(share.doubtful),
+            im_percent=share.percent("area"),
+            im_percent_by_count=share.percent("count"),
+            im_marked=share.marked,
+            im_score=computed if override is None else override,
+            computed_score=computed,
+            reason=share.why_unscored,
+        )
 
 
-def _parted(gland: PathObject, goblets: NDArray[np.float64], mpp: float) -> list[PathObject]:
-    """Pits that were outlined as one are parted where only some of them have goblet cells."""
-    if (
-        gland.geometry.area * mpp**2 < _SMALLEST_JOINED_UM2
-        or not inside(gland.geometry, goblets).any()
-    ):
-        return [gland]
-    parts = [part for part in lobes(gland.geometry, mpp) if not part.is_empty]
-    if all(inside(part, goblets).any() for part in parts):
-        return [gland]
-    return [replace(gland, geometry=part, id="") for part in parts]
-
-
-def _called(gland: PathObject, goblets: int, evidence: float, in_patch: bool) -> PathObject:
-    """`evidence` is 1 where a gland has just enough goblet cells."""
-    metaplastic = in_patch and evidence >= 1
-    if in_patch:
-        doubt = max(1 - abs(math.log(evidence, _DOUBTFUL_FACTOR)), 0) if evidence else 0
-    else:
-        doubt = min(evidence / 3, 1) if evidence >= _DOUBTFUL_FACTOR else 0
-    return names.with_call(gland.measured({names.GOBLET_COUNT: float(goblets)}), metaplastic, doubt)
+METAPLASIA = _Metaplasia()

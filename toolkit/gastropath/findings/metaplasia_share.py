@@ -1,144 +1,110 @@
-"""A biopsy's share of metaplasia, its score, and the reasons to doubt them."""
+"""A biopsy's share of metaplasia, and the reasons to doubt it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from math import fsum
 
-from gastropath.errors import GastropathError
-from gastropath.findings.islands import islands
-from gastropath.objects.sites import Site
+import shapely
+
+from gastropath.objects.model import anchors, geometries, points_in
 from gastropath.rules import olgim
 from gastropath.rules.shares import percent
-from gastropath.sections.contents import Gland
-from gastropath.sections.facts import BiopsyFacts
+from gastropath.sections.biopsy import Biopsy
+from gastropath.sections.contents import Gland, area_mm2
 from gastropath.sections.section import Section
 
 SCANT_GLAND_AREA_MM2 = 0.1
 _ALMOST_WHOLLY_PERCENT = 80
+_WIDEST_GAP_UM = 200
 
 
 @dataclass(frozen=True)
-class Metaplasia:
-    pieces: list[Section]
+class MetaplasiaShare:
+    """Pooled over the biopsy's sections."""
 
-    @property
-    def name(self) -> str:
-        return self.pieces[0].label
-
-    @property
-    def site(self) -> Site | None:
-        return self.pieces[0].fragment.reading.site
-
-    @cached_property
-    def entered(self) -> BiopsyFacts:
-        entered = BiopsyFacts.stored_on(piece.fragment.annotation for piece in self.pieces)
-        if entered.score_override is not None and not entered.override_reason:
-            raise GastropathError(
-                f"The score of {self.name} is overridden without a reason. Give one."
-            )
-        return entered
-
-    @cached_property
-    def glands(self) -> list[Gland]:
-        return [gland for piece in self.pieces for gland in piece.counted_glands]
+    biopsy: Biopsy
 
     @cached_property
     def metaplastic(self) -> list[Gland]:
-        return [gland for gland in self.glands if gland.metaplastic]
+        return [gland for gland in self.biopsy.glands if gland.metaplastic]
 
     @cached_property
     def doubtful(self) -> list[Gland]:
-        return [gland for gland in self.glands if gland.doubt > 0]
-
-    @property
-    def assessed(self) -> bool:
-        return all(gland.metaplastic is not None for gland in self.glands)
+        return [gland for gland in self.biopsy.glands if gland.doubt > 0]
 
     @cached_property
     def marked(self) -> bool:
         """Whether a pathologist marked metaplasia."""
-        return any(gland.by_pathologist for gland in self.metaplastic) or any(
-            "IM" in piece.lesions for piece in self.pieces
-        )
+        by_gland = any(gland.by_pathologist for gland in self.metaplastic)
+        return by_gland or any("IM" in section.lesions for section in self.biopsy.outlined)
 
     @cached_property
     def why_unread(self) -> str | None:
         """Why nobody knows what the glands are, however many there may be."""
-        if not (pieces := self._not_ignored):
-            return None
-        if stale := _first(piece.why_stale for piece in pieces):
-            return stale
-        if not any(map(_has_gland_findings, pieces)):
-            return not_analysed(pieces, "glands", "glands")
-        if not self.assessed:
-            return not_analysed(pieces, "metaplasia", "metaplasia")
-        return _first(piece.why_unfit for piece in pieces)
-
-    @property
-    def _not_ignored(self) -> list[Section]:
-        return [piece for piece in self.pieces if not piece.fragment.region.is_empty]
+        biopsy = self.biopsy
+        if biopsy.sections and not any(section.has_gland_findings for section in biopsy.sections):
+            return biopsy.why_not_analysed("glands", "glands")
+        if any(gland.metaplastic is None for gland in biopsy.glands):
+            return biopsy.why_not_analysed("metaplasia", "metaplasia")
+        return None
 
     @cached_property
     def why_unscored(self) -> str | None:
-        if self.why_unread or _enough(self.glands):
+        glands = self.biopsy.glands
+        if self.why_unread or _enough(glands):
             return self.why_unread
         return (
-            f"too little gland tissue: {len(self.glands)} glands of {area_mm2(self.glands):.3f} "
-            f"mm² in all, where a score needs {olgim.LEAST_GLANDS} and "
-            f"{olgim.LEAST_GLAND_AREA_MM2} mm²"
+            f"too little gland tissue: {len(glands)} glands of {area_mm2(glands):.3f} mm² in all, "
+            f"where a score needs {olgim.LEAST_GLANDS} and {olgim.LEAST_GLAND_AREA_MM2} mm²"
         )
 
-    def share(self, by: str, metaplastic: list[Gland] | None = None) -> float | None:
+    def percent(self, by: str, metaplastic: list[Gland] | None = None) -> float | None:
         """By "area" or "count", of the `metaplastic` glands: by default, those so called."""
+        if self.why_unscored:
+            return None
         part = self.metaplastic if metaplastic is None else metaplastic
         size = area_mm2 if by == "area" else len
-        return None if self.why_unscored else percent(size(part), size(self.glands))
+        return percent(size(part), size(self.biopsy.glands))
 
     @property
     def lacks_a_section(self) -> bool:
-        """Whether one of the pooled outlines was never analysed, while another was."""
-        return any(piece.ran("glands") for piece in self.pieces) and not all(
-            map(_has_gland_findings, self._not_ignored)
-        )
+        """Whether one of its sections was refused or never analysed, while another was read."""
+        wanted = [section for section in self.biopsy.outlined if not section.is_ignored]
+        if any(section.why_refused for section in wanted):
+            return True
+        analysed = any(section.ran("glands") for section in wanted)
+        return analysed and not all(section.has_gland_findings for section in wanted)
 
     @cached_property
     def may_be_duodenum(self) -> bool:
         """Whether a fragment is almost wholly intestinal, mostly on the model's word."""
-        return not self.why_unscored and any(map(_holds_intestine, self.pieces))
-
-
-def area_mm2(glands: list[Gland]) -> float:
-    return fsum(gland.area_mm2 for gland in glands)
-
-
-def not_analysed(pieces: list[Section], step: str, subject: str) -> str:
-    return _first(piece.why_skipped(step) for piece in pieces) or f"not analysed for {subject}"
-
-
-def _first(reasons: Iterable[str | None]) -> str | None:
-    return next(filter(None, reasons), None)
-
-
-def _has_gland_findings(piece: Section) -> bool:
-    return bool(piece.glands) or piece.ran("glands")
+        return not self.why_unscored and any(map(_holds_intestine, self.biopsy.sections))
 
 
 def _enough(glands: list[Gland]) -> bool:
     return len(glands) >= olgim.LEAST_GLANDS and area_mm2(glands) >= olgim.LEAST_GLAND_AREA_MM2
 
 
-def _holds_intestine(piece: Section) -> bool:
-    if not any(gland.metaplastic for gland in piece.counted_glands):
+def _holds_intestine(section: Section) -> bool:
+    if not any(gland.metaplastic for gland in section.counted_glands):
         return False
-    return any(map(_intestinal, [piece.counted_glands, *islands(piece)]))
+    return any(map(_is_intestinal, [section.counted_glands, *_islands(section)]))
 
 
-def _intestinal(glands: list[Gland]) -> bool:
+def _is_intestinal(glands: list[Gland]) -> bool:
     metaplastic = [gland for gland in glands if gland.metaplastic]
     reviewed = [gland for gland in metaplastic if gland.by_pathologist]
-    return (
-        _enough(glands)
-        and percent(area_mm2(metaplastic), area_mm2(glands)) > _ALMOST_WHOLLY_PERCENT
-        and area_mm2(reviewed) < area_mm2(metaplastic) / 2
-    )
+    almost_wholly = percent(area_mm2(metaplastic), area_mm2(glands)) > _ALMOST_WHOLLY_PERCENT
+    return _enough(glands) and almost_wholly and area_mm2(reviewed) < area_mm2(metaplastic) / 2
+
+
+def _islands(section: Section) -> list[list[Gland]]:
+    """The counted glands, grouped: neighbours lie close, and in the same part of the outline."""
+    items = [gland.item for gland in section.glands]
+    reach = _WIDEST_GAP_UM / 2 / section.on.slide.mpp
+    bounds = shapely.bounds(geometries(items)) + (-reach, -reach, reach, reach)  # noqa: RUF005
+    mucosa = shapely.union_all(shapely.box(*bounds.T)).intersection(section.annotation.geometry)
+    islands: dict[int, list[Gland]] = {}
+    for island, index in points_in(shapely.get_parts(mucosa), anchors(items)).T.tolist():
+        if not section.glands[index].left_out:
+            islands.setdefault(island, []).append(section.glands[index])
+    return list(islands.values())

@@ -1,25 +1,28 @@
 """Which steps to run, and with which models."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 from gastropath.errors import GastropathError
-from gastropath.findings.lesion_map import in_groups
-from gastropath.models.manifest import SHIPPED, Task
+from gastropath.findings import FINDINGS, STEPS
+from gastropath.findings.finding import Finding
+from gastropath.models.manifest import SHIPPED
 from gastropath.models.model import Device, Model
 from gastropath.models.scan import TILE
 
-STEPS: tuple[Task, ...] = ("glands", "metaplasia", "til", "lesions")
-_NEEDS = {"metaplasia": "glands", "til": "glands"}
+FITNESS = "fitness"
+"""The model that decides whether tissue can be trusted. It runs with every step."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Which steps to run, and with which models."""
+    """The model of each finding that is wanted, in the order in which they run."""
 
-    models: Mapping[Task, Model] = field(default_factory=dict)
+    models: Mapping[Finding, Model]
+    fitness: Model
     tile: int = TILE
 
     @classmethod
@@ -28,30 +31,47 @@ class Plan:
         only: str | Iterable[str] | None = None,
         folders: Iterable[Path | str] = (),
         device: Device = "cpu",
-    ) -> "Plan":
+    ) -> Self:
         """`only` names steps, which bring those they need. `folders` replace shipped models."""
-        words = only.split(",") if isinstance(only, str) else only or STEPS
-        wanted = {word.strip().lower() for word in words if word.strip()}
-        if not wanted or not wanted <= set(STEPS):
-            unknown = ", ".join(sorted(wanted - set(STEPS)))
+        wanted = _wanted(only)
+        own = _own_models(folders, device)
+        models = {finding: own.get(finding) or _shipped(finding.step, device) for finding in wanted}
+        return cls(models, _shipped(FITNESS, "cpu"))
+
+    @property
+    def by_step(self) -> dict[str, Model]:
+        """Every model that runs, that of fitness too."""
+        steps = {finding.step: model for finding, model in self.models.items()}
+        return steps | {FITNESS: self.fitness}
+
+
+def _wanted(only: str | Iterable[str] | None) -> list[Finding]:
+    words = only.split(",") if isinstance(only, str) else only or STEPS
+    steps = {word.strip().lower() for word in words} - {""}
+    unknown = ", ".join(sorted(steps.difference(STEPS)))
+    if unknown or not steps:
+        raise GastropathError(f"There is no step “{unknown}”. The steps are {', '.join(STEPS)}.")
+    needed = {finding.needs for finding in FINDINGS if finding.step in steps}
+    return [finding for finding in FINDINGS if finding.step in steps or finding in needed]
+
+
+def _own_models(folders: Iterable[Path | str], device: Device) -> dict[Finding, Model]:
+    own: dict[Finding, Model] = {}
+    for folder in folders:
+        model = Model(Path(folder), device)
+        step = model.manifest.task
+        if step not in STEPS:
+            raise GastropathError(f"{folder} is no model for {', '.join(STEPS)}.")
+        finding = FINDINGS[STEPS.index(step)]
+        if finding in own:
             raise GastropathError(
-                f"There is no step “{unknown}”. The steps are {', '.join(STEPS)}."
+                f"{own[finding].folder} and {folder} are both models for {step}. Give one."
             )
-        wanted |= {_NEEDS[step] for step in wanted if step in _NEEDS}
-        own: dict[Task, Model] = {}
-        for model in (Model(Path(folder), device) for folder in folders):
-            if (step := model.manifest.task) in own:
-                raise GastropathError(
-                    f"{own[step].folder} and {model.folder} are both models for {step}. Give one."
-                )
-            if step not in STEPS:
-                raise GastropathError(f"{model.folder} is no model for {', '.join(STEPS)}.")
-            own[step] = model
-        if "lesions" in own:
-            in_groups(own["lesions"].manifest.classes)  # refuses other classes before any step runs
-        return cls({s: own.get(s) or _shipped(s, device) for s in STEPS if s in wanted})
+        finding.check_model(model.manifest)
+        own[finding] = model
+    return own
 
 
 @cache
-def _shipped(step: Task, device: Device) -> Model:
+def _shipped(step: str, device: Device) -> Model:
     return Model(SHIPPED / step, device)

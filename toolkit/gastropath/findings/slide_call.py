@@ -1,7 +1,6 @@
 """A laboratory's own class for a whole slide, from the lesion map."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +9,6 @@ from shapely.geometry.base import BaseGeometry
 from gastropath.errors import GastropathError
 from gastropath.findings.lesion_map import LesionMap, lesion_maps
 from gastropath.models.scan import Scan
-from gastropath.objects import PathObject
-from gastropath.objects.outlines import Fragment
-from gastropath.sections.record import SLIDE_CALL
 
 
 def slide_maps(scan: Scan, tissue: BaseGeometry) -> list[LesionMap]:
@@ -35,17 +31,3 @@ def slide_call(maps: Sequence[LesionMap]) -> dict[str, float]:
     logits = np.array(head.weights) @ np.append(map_features(maps), 1)
     odds = np.exp(logits - logits.max())
     return dict(zip(head.classes, (odds / odds.sum()).round(3).tolist(), strict=True))
-
-
-def with_slide_call(
-    objects: list[PathObject], fragments: list[Fragment], maps: Sequence[LesionMap]
-) -> list[PathObject]:
-    """The biopsies carry the call as measurements, in place of any earlier one."""
-    call = {SLIDE_CALL + name: chance for name, chance in slide_call(maps).items()}
-    biopsies = {fragment.annotation.id for fragment in fragments}
-
-    def called(item: PathObject) -> PathObject:
-        kept = {k: v for k, v in item.measurements.items() if not k.startswith(SLIDE_CALL)}
-        return replace(item, measurements=kept | call)
-
-    return [called(item) if item.id in biopsies else item for item in objects]

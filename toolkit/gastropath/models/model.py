@@ -1,6 +1,5 @@
-"""Running a model folder's int8 network. The only module that loads ONNX Runtime."""
+"""A model folder, on the device that runs it."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -12,20 +11,8 @@ from numpy.typing import NDArray
 
 from gastropath.errors import GastropathError
 from gastropath.models.field_map import slide_over
-from gastropath.models.manifest import checked_bytes, read_manifest
+from gastropath.models.manifest import read_manifest
 from gastropath.slides import Pixels
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read once, as the library loads
-
-import onnxruntime
-
-# All networks share one working memory, since fresh pages take a tenth of a small slide's time.
-onnxruntime.create_and_register_allocator(
-    onnxruntime.OrtMemoryInfo(
-        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
-    ),
-    onnxruntime.OrtArenaCfg({}),
-)
 
 Predict = Callable[[Pixels], NDArray[np.float32]]
 """Gives probabilities as classes, rows and columns. It uses one core, and is safe in threads."""
@@ -67,10 +54,6 @@ class Model:
             from gastropath.models import gpu
 
             return gpu.load(self.folder, self.manifest, self.device)
-        network = checked_bytes(self.folder, self.manifest, self.manifest.onnx_file)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # tiles vary in size
-        options.add_session_config_entry("session.use_env_allocators", "1")
-        session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
-        return lambda pixels: session.run(None, {"rgb": pixels[None]})[0][0]
+        from gastropath.models import cpu
+
+        return cpu.load(self.folder, self.manifest)

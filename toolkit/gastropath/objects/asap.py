@@ -65,7 +65,7 @@ class _Reader:
             ) from error
 
 
-def from_asap(content: bytes | bytearray, name: str) -> list[PathObject]:
+def from_asap(content: bytes, name: str) -> list[PathObject]:
     """An annotation's group is its class."""
     parser = DefusedXMLParser(target=(reader := _Reader(name)), forbid_dtd=True)
     try:

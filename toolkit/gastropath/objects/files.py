@@ -20,6 +20,7 @@ from gastropath.objects.geometry import for_qupath
 from gastropath.objects.model import PathObject
 from gastropath.objects.vocabulary import CELL_ROLES, role_of
 from gastropath.objects.w3c import from_w3c, is_w3c
+from gastropath.storage.text import decode
 
 _MOST_MEGABYTES = 1000
 _MOST_MILLION_VERTICES = 20
@@ -37,10 +38,8 @@ def read_objects(path: Path | str) -> list[PathObject]:
     if _is_asap(path):
         return usable(from_asap(_content(path), path.name), path.name)
     try:
-        document = json.loads(_content(path))
+        document = json.loads(decode(_content(path), path.name, GIVE_OBJECTS))
         objects = (from_w3c if is_w3c(document) else from_geojson)(document, path.name)
-    except UnicodeDecodeError as error:
-        raise GastropathError(f"{path.name} is not UTF-8 text. {GIVE_OBJECTS}") from error
     except ValueError as error:
         raise GastropathError(f"{path.name} is not valid JSON ({error}). {GIVE_OBJECTS}") from error
     except RecursionError as error:
@@ -48,7 +47,7 @@ def read_objects(path: Path | str) -> list[PathObject]:
     return usable(objects, path.name)
 
 
-def _content(path: Path) -> bytearray:
+def _content(path: Path) -> bytes:
     """Vertices are counted by their punctuation, since parsing them is what fills the memory."""
     content, punctuation, commas = bytearray(), 0, 0
     try:
@@ -64,7 +63,7 @@ def _content(path: Path) -> bytearray:
     except _UNPACKING_ERRORS as error:
         reason = getattr(error, "strerror", None) or error
         raise GastropathError(f"{path} cannot be read: {reason}. {GIVE_OBJECTS}") from error
-    return content
+    return bytes(content)
 
 
 @contextmanager

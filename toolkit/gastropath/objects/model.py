@@ -53,8 +53,10 @@ class PathObject:
     def is_area(self) -> bool:
         return self.geometry.area > 0
 
-    def measured(self, measurements: Mapping[str, float]) -> Self:
-        return replace(self, measurements={**self.measurements, **measurements})
+    def measured(self, measurements: Mapping[str, float | None]) -> Self:
+        """With more measurements. None removes one."""
+        merged = {**self.measurements, **measurements}
+        return replace(self, measurements={k: v for k, v in merged.items() if v is not None})
 
     def noted(self, metadata: Mapping[str, str]) -> Self:
         """With more metadata. An empty text removes its key."""

@@ -16,19 +16,6 @@ PREFIX = "gastropath."
 """Starts every metadata key of ours."""
 SLIDE_SITE = PREFIX + "site"
 """The site of the whole slide, as its image metadata or case sheet gives it."""
-FOUND = PREFIX + "found"
-"""Where the models found objects, so that a re-run can tell which ones were deleted."""
-MODEL = PREFIX + "model."
-"""Followed by a step: the version of the model that ran on this biopsy."""
-SKIPPED = PREFIX + "skipped."
-"""Followed by a step: why it could not run."""
-UNFIT = PREFIX + "unfit"
-"""Why the models cannot be trusted on this biopsy."""
-ANALYSED_AREA = PREFIX + "area"
-"""The outline's area in pixels when it was analysed."""
-PIXEL_SIZE = PREFIX + "mpp"
-TISSUE_SHARE = "Tissue share"
-"""A measurement: the part of the outline that is tissue and not glass."""
 
 FRAGMENT = "Fragment"
 """With a number, the name of an outline that we drew. It says nothing of serial sections."""
@@ -37,13 +24,13 @@ _MOSTLY = 0.5
 
 
 @dataclass(frozen=True)
-class Fragment:
-    """One biopsy annotation. Serial sections of one biopsy are several fragments."""
+class Outline:
+    """One biopsy annotation. Serial sections of one biopsy are several outlines."""
 
     annotation: PathObject
     reading: SiteReading
     region: BaseGeometry
-    """The outline less ignored areas and what belongs to another fragment."""
+    """The outline less ignored areas and what belongs to another outline."""
 
 
 def site_of(item: PathObject) -> SiteReading:
@@ -87,7 +74,7 @@ def _claim(item: PathObject) -> _Claim | None:
     return _Claim.UNNAMED if lesion_meant(item) is None else None
 
 
-def outlines_of(objects: list[PathObject]) -> list[Fragment]:
+def outlines_of(objects: list[PathObject]) -> list[Outline]:
     """The biopsy annotations, in the order given.
 
     A note inside a biopsy is none, and nor is an unnamed box round biopsies.
@@ -114,7 +101,7 @@ def outlines_of(objects: list[PathObject]) -> list[Fragment]:
     for item in sorted(biopsies, key=lambda a: (a.geometry.area, a.label, a.id)):
         regions[item.id] = polygons_of(item.geometry.difference(taken))
         taken = shapely.union(taken, item.geometry)
-    return [Fragment(item, site_of(item), regions[item.id]) for item in areas if item.id in regions]
+    return [Outline(item, site_of(item), regions[item.id]) for item in areas if item.id in regions]
 
 
 def _within(inner: PathObject, outer: PathObject) -> bool:

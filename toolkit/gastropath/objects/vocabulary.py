@@ -110,7 +110,7 @@ def lesion_of(item: PathObject) -> Lesion | None:
     if not item.is_area or not (item.kind == "annotation" or by_model(item)):
         return None
     classed = lesion_named(item.classification)
-    named = lesion_named(item.name) if len(item.name) > 1 else None  # fragments get lettered to F
+    named = lesion_named(item.name) if len(item.name) > 1 else None  # outlines get lettered to F
     refines = named and named.family and classed and classed.code == UNTYPED
     return named if refines or not item.classification else classed
 

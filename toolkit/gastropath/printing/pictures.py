@@ -12,7 +12,6 @@ from gastropath.objects import vocabulary as names
 from gastropath.objects.lesions import LESIONS, Group
 from gastropath.objects.vocabulary import COLOURS, Role
 from gastropath.printing.overlay import Pattern, Style, data_uri, draw, ring_points, swatch
-from gastropath.scoring.lymphocytes import has_nuclei
 from gastropath.sections.contents import Gland
 from gastropath.sections.lesion_areas import Suspicion
 from gastropath.sections.section import Section
@@ -83,8 +82,8 @@ def _frame(shape: BaseGeometry, size: tuple[int, int], downsample: float | None 
     return Window(round(x), round(y), *size, scale)
 
 
-def _picture(piece: Section, pixels: Pixels, window: Window, caption: str = "") -> Picture:
-    mpp = window.downsample * piece.on.slide.mpp
+def _picture(section: Section, pixels: Pixels, window: Window, caption: str = "") -> Picture:
+    mpp = window.downsample * section.on.slide.mpp
     return Picture(data_uri(pixels), window.width, window.height, mpp, caption)
 
 
@@ -92,60 +91,60 @@ def _blank(window: Window) -> Pixels:
     return np.full((window.height, window.width, 3), 255, np.uint8)
 
 
-def _layers(piece: Section) -> Iterator[tuple[Style, list[BaseGeometry]]]:
-    glands = piece.counted_glands
-    yield _BIOPSY, [piece.fragment.annotation.geometry]
+def _layers(section: Section) -> Iterator[tuple[Style, list[BaseGeometry]]]:
+    glands = section.counted_glands
+    yield _BIOPSY, [section.annotation.geometry]
     yield _GLAND, [gland.item.geometry for gland in glands if not gland.metaplastic]
-    yield _FOLLICLE, [piece.clip(piece.on.follicles)]
-    yield _ARTEFACT, [(piece.on.artefact | piece.on.ignored) & piece.fragment.annotation.geometry]
+    yield _FOLLICLE, [section.clip(section.on.follicles)]
+    yield _ARTEFACT, [(section.on.artefact | section.on.ignored) & section.annotation.geometry]
     for carcinoma, style in _SUSPECTED.items():
-        yield style, [s.region for s in piece.suspicions if s.is_carcinoma == carcinoma]
+        yield style, [s.region for s in section.suspicions if s.is_carcinoma == carcinoma]
     yield _METAPLASTIC, [gland.item.geometry for gland in glands if gland.metaplastic]
-    for code, region in piece.lesions.items():
+    for code, region in section.lesions.items():
         lesion = LESIONS[code]
         yield Style(f"{code}, annotated", lesion.colour, _PATTERNS[lesion.group], 4), [region]
 
 
-def _overview(piece: Section, slide: Slide | None, size: tuple[int, int]) -> Picture:
-    window = _frame(piece.fragment.annotation.geometry, size)
+def _overview(section: Section, slide: Slide | None, size: tuple[int, int]) -> Picture:
+    window = _frame(section.annotation.geometry, size)
     pixels = _blank(window)
     if slide:
         pixels = np.asarray(cv2.addWeighted(slide.read(window), 0.62, pixels, 0.38, 6), np.uint8)
-    for style, shapes in _layers(piece):
+    for style, shapes in _layers(section):
         draw(pixels, window, shapes, style)
-    for code, region in piece.lesions.items():
+    for code, region in section.lesions.items():
         anchor = window.from_slide(shapely.get_coordinates(region.point_on_surface()))[0]
         at = np.rint(anchor + np.array([-7 * len(code), 6])).astype(int).tolist()
         for colour, width in (((255, 255, 255), 7), ((0, 0, 0), 2)):
             cv2.putText(pixels, code, at, cv2.FONT_HERSHEY_SIMPLEX, 0.7, colour, width, cv2.LINE_AA)
-    return _picture(piece, pixels, window)
+    return _picture(section, pixels, window)
 
 
-def _density_map(piece: Section, size: tuple[int, int]) -> Picture:
-    window = _frame(piece.fragment.annotation.geometry, size)
-    mpp = window.downsample * piece.on.slide.mpp
-    per_mm2 = window.density(piece.cells[Role.LYMPHOCYTE], max(35 / mpp, 1)) * 1e6 / mpp**2
+def _density_map(section: Section, size: tuple[int, int]) -> Picture:
+    window = _frame(section.annotation.geometry, size)
+    mpp = window.downsample * section.on.slide.mpp
+    per_mm2 = window.density(section.cells[Role.LYMPHOCYTE], max(35 / mpp, 1)) * 1e6 / mpp**2
     palette = np.array([list(bytes.fromhex(colour[1:])) for colour in DENSITY_COLOURS], np.uint8)
     pixels = palette[np.digitize(per_mm2, DENSITY_STEPS)]
-    pixels[window.mask(piece.usable) == 0] = 255
-    draw(pixels, window, [piece.fragment.annotation.geometry], _BIOPSY)
-    draw(pixels, window, [piece.on.region("carcinoma")], Style("", (170, 0, 0), width=2))
-    return _picture(piece, pixels, window)
+    pixels[window.mask(section.usable) == 0] = 255
+    draw(pixels, window, [section.annotation.geometry], _BIOPSY)
+    draw(pixels, window, [section.on.region("carcinoma")], Style("", (170, 0, 0), width=2))
+    return _picture(section, pixels, window)
 
 
-def _close_up(piece: Section, shape: BaseGeometry, focus: BaseGeometry) -> Window:
+def _close_up(section: Section, shape: BaseGeometry, focus: BaseGeometry) -> Window:
     """All of a small shape, or the part of a large one round `focus`."""
-    least, most = (um / piece.on.slide.mpp / _CLOSE_UP[0] for um in _CLOSE_UP_UM)
+    least, most = (um / section.on.slide.mpp / _CLOSE_UP[0] for um in _CLOSE_UP_UM)
     whole = _frame(shape, _CLOSE_UP).downsample * 1.1
     return _frame(shape if whole <= most else focus, _CLOSE_UP, min(max(whole, least), most))
 
 
-def _gland_picture(piece: Section, slide: Slide, gland: Gland) -> Picture:
+def _gland_picture(section: Section, slide: Slide, gland: Gland) -> Picture:
     shape = gland.item.geometry
-    goblets = piece.cells[Role.GOBLET_CELL]
+    goblets = section.cells[Role.GOBLET_CELL]
     goblets = goblets[shapely.contains_xy(shape, *goblets.T)]
     focus = shapely.Point(goblets[len(goblets) // 2]) if len(goblets) else shape.point_on_surface()
-    window = _close_up(piece, shape, focus)
+    window = _close_up(section, shape, focus)
     pixels = slide.read(window)
     draw(pixels, window, [shape], Style("", (255, 255, 255), width=3))
     draw(pixels, window, [shape], Style("", (0, 0, 0), dashed=not gland.metaplastic))
@@ -153,23 +152,25 @@ def _gland_picture(piece: Section, slide: Slide, gland: Gland) -> Picture:
     call = "Metaplastic" if gland.metaplastic else "Not metaplastic"
     note = " (pathologist)" if gland.by_pathologist else ", doubtful" if gland.doubt else ""
     count = f"{len(goblets)} goblet cell{'' if len(goblets) == 1 else 's'}"
-    return _picture(piece, pixels, window, f"{call}{note}; {count}")
+    return _picture(section, pixels, window, f"{call}{note}; {count}")
 
 
-def _suspicion_picture(piece: Section, slide: Slide, suspicion: Suspicion) -> Picture:
-    window = _close_up(piece, suspicion.region, suspicion.region.point_on_surface())
+def _suspicion_picture(section: Section, slide: Slide, suspicion: Suspicion) -> Picture:
+    window = _close_up(section, suspicion.region, suspicion.region.point_on_surface())
     pixels = slide.read(window)
     style = _SUSPECTED[suspicion.is_carcinoma]
     draw(pixels, window, [suspicion.region], Style("", style.colour, width=2, dashed=True))
-    extent = "isolated" if suspicion.isolated else f"{piece.on.mm2(suspicion.region):.2f} mm²"
-    return _picture(piece, pixels, window, f"{style.label}; {extent}")
+    extent = "isolated" if suspicion.isolated else f"{section.on.mm2(suspicion.region):.2f} mm²"
+    return _picture(section, pixels, window, f"{style.label}; {extent}")
 
 
 def _glands_to_show(
-    pieces: list[tuple[Section, Slide]], room: int
+    sections: list[tuple[Section, Slide]], room: int
 ) -> list[tuple[Section, Slide, Gland]]:
     """The largest metaplastic glands and the most doubtful ones share the room."""
-    glands = [(piece, slide, gland) for piece, slide in pieces for gland in piece.counted_glands]
+    glands = [
+        (section, slide, gland) for section, slide in sections for gland in section.counted_glands
+    ]
     glands.sort(key=lambda entry: (-entry[2].doubt, -entry[2].area_mm2))
     doubtful = [entry for entry in glands if entry[2].doubt]
     sure = [entry for entry in glands if entry[2].metaplastic and not entry[2].doubt]
@@ -177,12 +178,12 @@ def _glands_to_show(
     return sure + doubtful[: room - len(sure)]
 
 
-def biopsy_pictures(pieces: list[tuple[Section, Slide | None]]) -> BiopsyPictures:
-    """Without its slide, a fragment gets a map of its objects and no close-ups."""
-    columns = int(np.ceil(np.sqrt(len(pieces))))
+def biopsy_pictures(sections: list[tuple[Section, Slide | None]]) -> BiopsyPictures:
+    """Without its slide, a outline gets a map of its objects and no close-ups."""
+    columns = int(np.ceil(np.sqrt(len(sections))))
     overview, density = ((w // columns, h // columns) for w, h in (_OVERVIEW, _DENSITY_MAP))
-    readable = [(piece, slide) for piece, slide in pieces if slide]
-    suspicions = [(piece, slide, s) for piece, slide in readable for s in piece.suspicions]
+    readable = [(section, slide) for section, slide in sections if slide]
+    suspicions = [(section, slide, s) for section, slide in readable for s in section.suspicions]
     suspicions.sort(key=lambda entry: -entry[2].region.area)
     large = [entry for entry in suspicions if not entry[2].isolated]
     isolated = [entry for entry in suspicions if entry[2].isolated]
@@ -191,14 +192,16 @@ def biopsy_pictures(pieces: list[tuple[Section, Slide | None]]) -> BiopsyPicture
     glands = _glands_to_show(readable, _IN_A_ROW * (1 if shown else 2))
     styles = {
         style.label: style
-        for piece, _ in pieces
-        for style, shapes in _layers(piece)
+        for section, _ in sections
+        for style, shapes in _layers(section)
         if any(shape.area for shape in shapes)
     }
     return BiopsyPictures(
-        overviews=[_overview(piece, slide, overview) for piece, slide in pieces],
+        overviews=[_overview(section, slide, overview) for section, slide in sections],
         legend={label: swatch(style) for label, style in styles.items()},
-        density_maps=[_density_map(piece, density) for piece, _ in pieces if has_nuclei(piece)],
+        density_maps=[
+            _density_map(section, density) for section, _ in sections if section.has_nuclei
+        ],
         glands=[_gland_picture(*entry) for entry in glands],
         suspicions=[_suspicion_picture(*entry) for entry in shown],
         suspicions_in_all=len(suspicions),

@@ -3,60 +3,30 @@
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from typing import Literal
 
-import jinja2
 import plutoprint
-from markupsafe import Markup
 
 from gastropath.objects.lesions import LESIONS
 from gastropath.printing import words
 from gastropath.printing.fonts import printable
 from gastropath.printing.pictures import DENSITY_COLOURS, DENSITY_STEPS, biopsy_pictures
-from gastropath.resources import bundled
 from gastropath.rules.olgim import GRID
 from gastropath.rules.shares import share
 from gastropath.scoring.assess import Assessment
 from gastropath.scoring.stages import stage_words
 from gastropath.slides import Slide
+from gastropath.storage.templates import environment
 
 Paper = Literal["A4", "Letter"]
+environment().filters |= {"share": share, "grade": words.grade, "stage_words": stage_words}
 _PARTS = ("report", "parts", "summary", "biopsy", "closing")
-
-
-def _css_text(text: str) -> Markup:
-    """Users' text inside a CSS string."""
-    return Markup("".join(c if c.isalnum() else f"\\{ord(c):06x}" for c in " ".join(text.split())))
-
-
-def _number(value: float | None, decimals: int = 0, unit: str = "") -> str:
-    return "–" if value is None else f"{value:,.{decimals}f}{unit}"
-
-
-@cache
-def environment() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(bundled("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "css_text": _css_text,
-        "number": _number,
-        "share": share,
-        "grade": words.grade,
-        "stage_words": stage_words,
-    }
-    return templates
 
 
 def to_html(assessment: Assessment, slides: Sequence[Slide | None], paper: Paper = "A4") -> str:
     """`slides` has the open slide, or None, for each slide of the case."""
-    opened = dict(zip(assessment.findings.slides, slides, strict=True))
-    biopsies = [[(p, opened[p.on]) for p in pieces] for pieces in assessment.findings.biopsies]
+    opened = dict(zip(assessment.tissue.slides, slides, strict=True))
+    biopsies = [[(p, opened[p.on]) for p in b.outlined] for b in assessment.tissue.biopsies]
     with ThreadPoolExecutor(2) as workers:
         pictures = workers.map(biopsy_pictures, biopsies)
         for name in _PARTS:  # compiled while the slide is read

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gastropath.rules.shares import share
-from gastropath.scoring.result import Biopsy, Result, Review, Staging
+from gastropath.scoring.result import BiopsyResult, Result, Review, Staging
 from gastropath.scoring.stages import stage_words
 
 GRADES = ("absent", "mild", "moderate", "marked")
@@ -39,7 +39,7 @@ def stage_sentence(system: str, staging: Staging) -> str:
     return f"{system} stage {staging.stage} ({scores}){provisional}."
 
 
-def _biopsy_line(biopsy: Biopsy, share_by: str) -> str:
+def _biopsy_line(biopsy: BiopsyResult, share_by: str) -> str:
     entered = biopsy.entered
     scored = biopsy.im_percent if share_by == "area" else biopsy.im_percent_by_count
     metaplasia = f"intestinal metaplasia {grade(biopsy.im_score)}"

@@ -19,7 +19,7 @@ from gastropath.objects.files import usable
 from gastropath.objects.geojson import from_geojson, to_geojson
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.outlines import outlines_of
-from gastropath.objects.vocabulary import CELL_ROLES, MODEL_CALL, by_model, role_of
+from gastropath.objects.vocabulary import by_model
 
 T = TypeVar("T")
 
@@ -34,21 +34,6 @@ def read_exported(file: Path, name: str) -> list[PathObject]:
             "is imported twice. Delete one of the two."
         )
     return objects
-
-
-def with_cell_calls(objects: list[PathObject]) -> list[PathObject]:
-    """For an analysis, which has to replace our sets of cells where a project holds them unmarked.
-
-    A pathologist's points are annotations.
-    """
-    return [
-        item.measured({MODEL_CALL: 1})
-        if item.kind == "detection"
-        and not (item.is_area or item.measurements)
-        and role_of(item) in CELL_ROLES
-        else item
-        for item in objects
-    ]
 
 
 def _points_file(geojson: Path, item: PathObject) -> Path:
@@ -118,6 +103,6 @@ def _children(objects: list[PathObject]) -> dict[str, list[str]]:
     ours = [item for item in objects if by_model(item) and item.kind != "annotation"]
     xy = anchors(ours)
     return {
-        fragment.annotation.id: [ours[i].id for i in np.flatnonzero(inside(fragment.region, xy))]
-        for fragment in outlines_of(objects)
+        outline.annotation.id: [ours[i].id for i in np.flatnonzero(inside(outline.region, xy))]
+        for outline in outlines_of(objects)
     }

@@ -5,11 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gastropath.errors import GastropathError
 from gastropath.qupath.application import Application, find_qupath
 from gastropath.qupath.scripts import MENU, check_up_to_date, recorded_python
 from gastropath.version import __version__
+
+if TYPE_CHECKING:
+    from gastropath.cases.job import Source
 
 
 @dataclass(frozen=True)
@@ -49,14 +53,15 @@ def _checked(name: str, check: Callable[[], str]) -> Check:
 def _models(folders: Sequence[Path | str]) -> str:
     from gastropath.findings.plan import Plan
 
-    models = Plan.of(None, folders).models
+    models = Plan.of(None, folders).by_step
     for model in models.values():
         model.load()
     return ", ".join(f"{step} {model.version}" for step, model in models.items())
 
 
 def _reports() -> str:
-    from gastropath.printing.render import environment, to_pdf
+    from gastropath.printing.render import to_pdf
+    from gastropath.storage.templates import environment
 
     environment().get_template("report.html")
     to_pdf("<p>Gastropath</p>")
@@ -91,21 +96,28 @@ def _version_under(python: Path) -> list[str]:
 
 
 def _project(project: Path | str) -> str:
+    from gastropath.cases.pool import Pool
     from gastropath.qupath.entries import cases_of, facts_of
     from gastropath.qupath.projects import Project
-    from gastropath.qupath.worker import Worker
 
     problems = []
-    with Project(project) as opened, Worker() as worker:
+    with Project(project) as opened, Pool() as pool:
         cases = cases_of(opened.entries)
         for case in cases:
-            for entry in case:
-                try:
+            try:
+                facts_of(case)
+                for entry in case:
                     entry.saved_data()
-                    worker.check_opens(opened.images[entry.id])
-                    facts_of(case)
-                except GastropathError as error:
-                    problems.append(str(error))
-        if problems:
-            raise GastropathError("\n".join(dict.fromkeys(problems)))
-        return f"images: {len(opened.entries)}; cases: {len(cases)}"
+            except GastropathError as error:
+                problems.append(str(error))
+        images = [(image.name, image) for image in opened.images.values()]
+        for name, outcome in pool.map(_open, images, len(images)):
+            if outcome:
+                problems.append(f"{name}: {outcome}")
+    if problems:
+        raise GastropathError("\n".join(problems))
+    return f"images: {len(images)}; cases: {len(cases)}"
+
+
+def _open(source: "Source") -> None:
+    source.open().close()

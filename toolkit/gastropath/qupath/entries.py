@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from gastropath.cases.case_folder import safe_name
-from gastropath.cases.job import folder_name, group_by_case, shared_facts
+from gastropath.cases.case_folder import folder_name, safe_name
+from gastropath.cases.listed_case import group_by_case
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.outlines import outlines_of
@@ -51,7 +51,7 @@ class Entry:
 
     def check_entries(self, objects: list[PathObject]) -> None:
         """Before objects are stored again, which would drop entries made under another number."""
-        biopsies = (fragment.annotation for fragment in outlines_of(objects))
+        biopsies = (outline.annotation for outline in outlines_of(objects))
         if stray := stray_entries(biopsies, self.stated["case"]):
             raise GastropathError(f"{stray} Run Set up on {self.name} to keep or remove them.")
 
@@ -61,7 +61,16 @@ def cases_of(entries: Sequence[Entry]) -> list[list[Entry]]:
 
 
 def facts_of(case: Sequence[Entry]) -> CaseFacts:
-    return shared_facts([entry.stated for entry in case])
+    """A case's number and age, from what is stated for each of its images."""
+    number = case[0].stated["case"]
+    stated = {CaseFacts.checked(age=entry.stated["age"]).age for entry in case}
+    ages = sorted(filter(None, stated))
+    if len(ages) > 1:
+        raise GastropathError(
+            f"The slides of case {number} give the ages {' and '.join(map(str, ages))}. "
+            "Correct the age, or the case number."
+        )
+    return CaseFacts.checked(case=number, age=ages[0] if ages else None)
 
 
 def folder_of(case: Sequence[Entry]) -> str:

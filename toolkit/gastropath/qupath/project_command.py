@@ -10,7 +10,7 @@ from gastropath.qupath.application import Application
 if TYPE_CHECKING:
     from gastropath.models.model import Device
     from gastropath.printing.render import Paper
-    from gastropath.qupath.case_runs import CaseOutcome
+    from gastropath.qupath.project_run import CaseOutcome
 
 
 def project(
@@ -23,17 +23,24 @@ def project(
     device: "Device" = "cpu",
     fit: Path | str | None = None,
     paper: "Paper" = "A4",
+    workers: int | None = None,
     progress: Progress = quiet,
 ) -> list["CaseOutcome"]:
-    """Analyse the project as it was last saved. With `write`, also store the objects in it.
+    """Analyse those cases of the saved project that `out` does not hold up to date.
 
-    A case that fails does not stop the others: look at each outcome's `error`.
+    With `write`, also store the objects in the project. A case that fails does not stop the
+    others: look at each outcome's `error`.
     """
     with Application() as qupath:  # Java starts while the rest is imported
         from gastropath.cases.fit_file import read_fit
-        from gastropath.cases.job import CaseJob
-        from gastropath.qupath.case_runs import run_cases
+        from gastropath.cases.job import CaseJob, Steps
+        from gastropath.cases.pool import Pool
+        from gastropath.qupath.project_run import ProjectRun
+        from gastropath.qupath.projects import Project
 
-        fitted = read_fit(fit)
-        job = CaseJob(Path(out), only=only, models=models, device=device, fit=fitted, paper=paper)
-        return run_cases(project, qupath, job, write, progress)
+        steps = Steps.of(only, models, device)
+        job = CaseJob(steps=steps, fit=read_fit(fit), paper=paper, software=steps.software())
+        with Pool(workers, device=device) as pool:
+            pool.warm_up()
+            with Project(project, qupath) as opened:
+                return ProjectRun(opened, Path(out), job, write).run(pool, progress)

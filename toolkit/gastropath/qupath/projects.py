@@ -16,7 +16,7 @@ from gastropath.qupath.application import Application
 from gastropath.qupath.changes import read_exported, write_changes
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.images import QuPathImage, path_of
-from gastropath.storage.folder import held, replace_each
+from gastropath.storage.folder import replace_each
 
 PROJECT_FILE = "project.qpproj"
 _SUMMARY = "summary.json"
@@ -126,21 +126,14 @@ class Project(ExitStack):
 
     def write(self, case: Sequence[Entry], revisions: Sequence[Revision]) -> None:
         """All that needs space comes first. Then each file is replaced in one step."""
-        root, waiting = self.file.parent, {}
-        with held(root), ExitStack() as tidying:
-            self._check_unchanged(case)
-            for folder in (self._backups / "data", root / "data"):
-                folder.mkdir(parents=True, exist_ok=True)
-            for revision in revisions:
-                backup, folder = self._backups / "data" / revision.entry.id, revision.entry.folder
-                new = {folder / f"{name}.new": data for name, data in revision.new.items()}
-                for file in new:
-                    waiting[file] = file.with_suffix("")
-                    tidying.callback(file.unlink, missing_ok=True)
-                replace_each(root, {backup / n: data for n, data in revision.old.items()} | new)
-            self._check_unchanged(case)
-            for file, target in waiting.items():
-                file.replace(target)
+        backups, replacements = {}, {}
+        for revision in revisions:
+            backup = self._backups / "data" / revision.entry.id
+            for name, content in revision.old.items():
+                backups[backup / name] = content
+            for name, content in revision.new.items():
+                replacements[revision.entry.folder / name] = content
+        replace_each(self.file.parent, backups | replacements, lambda: self._check_unchanged(case))
 
     def _check_unchanged(self, case: Sequence[Entry]) -> None:
         if self.file.read_bytes() != self._copy.read_bytes():

@@ -4,13 +4,11 @@ import hashlib
 import json
 import re
 import sys
-import uuid
-from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
 
 from gastropath.errors import GastropathError
 from gastropath.resources import bundled
+from gastropath.storage.files import replace_files
 
 MENU = "Gastropath"
 _SETTINGS = "settings.json"
@@ -22,10 +20,9 @@ def copy_scripts(scripts: Path) -> Path:
     folder = scripts / MENU
     files = {folder / _SETTINGS: json.dumps({"python": sys.executable}).encode()}
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         for source in bundled("qupath_scripts").iterdir():
             files |= _upgraded(folder / source.name, source.read_bytes())
-        _replace(files)
+        replace_files(files)
     except OSError as error:
         raise GastropathError(
             f"The scripts cannot be written to {folder}: {error.strerror}. Check that it is "
@@ -45,17 +42,6 @@ def _upgraded(file: Path, content: bytes) -> dict[Path, bytes]:
     if earlier.exists() and earlier.read_bytes() != old:
         earlier = file.with_suffix(f".{hashlib.sha256(old).hexdigest()[:8]}.earlier")
     return {earlier: old, file: content}
-
-
-def _replace(files: Mapping[Path, bytes]) -> None:
-    """All are written before any is replaced. QuPath's menu would show a folder for this."""
-    parts = {file: file.with_name(f"{uuid.uuid4()}.part") for file in files}
-    with ExitStack() as tidying:
-        for file, part in parts.items():
-            tidying.callback(part.unlink, missing_ok=True)
-            part.write_bytes(files[file])
-        for file, part in parts.items():
-            part.replace(file)
 
 
 def check_up_to_date(folder: Path) -> None:

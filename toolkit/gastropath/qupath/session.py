@@ -4,15 +4,17 @@ import math
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gastropath.cases.job import SlideJob
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
+from gastropath.objects.outlines import outlines_of
 from gastropath.pixel_size import checked_mpp
 from gastropath.qupath.changes import read_exported, write_changes
 from gastropath.qupath.channel import Channel
@@ -91,6 +93,25 @@ class OpenImage:
             return self.session.enter_context(self.image.open())
         except UnmatchedImageError:
             return self._through_qupath()
+
+    def open(self) -> Slide:
+        """As a `Source`. The session closes the slide, and not whoever reads it."""
+        return replace(self.slide, resources=ExitStack())
+
+    def job(self) -> SlideJob:
+        """The image as it stands, as one slide of a case."""
+        if self.entry:
+            self.entry.check_entries(self.objects)
+        return SlideJob(self, self.objects, self.site)
+
+    def outlined_job(self) -> SlideJob:
+        """Refuses a slide that its case's report would say nothing about."""
+        if not outlines_of(self.objects):
+            raise GastropathError(
+                f"No biopsy is outlined on {self.name}, so a report would leave it out. "
+                "Run Analyse on it and save it, or take it out of the case."
+            )
+        return self.job()
 
     def _through_qupath(self) -> Slide:
         if not self.image.metadata["isRGB"]:

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from gastropath.storage.pages import CohortResult, Estimate, Part
+from gastropath.part import Part
+from gastropath.storage.pages import CohortResult, Estimate
 
 
 class Pair(Part):

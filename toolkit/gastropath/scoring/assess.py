@@ -1,14 +1,15 @@
 """A case's whole result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from typing import Any
 
-from gastropath.findings.metaplasia_share import Metaplasia
+from gastropath.findings import FINDINGS, READOUTS
+from gastropath.findings.metaplasia_share import MetaplasiaShare
 from gastropath.objects import PathObject
-from gastropath.objects.outlines import MODEL
-from gastropath.scoring.biopsy import measure_biopsy
 from gastropath.scoring.case import Case
+from gastropath.scoring.case_tissue import CaseTissue, tissue_of
 from gastropath.scoring.diagnosis import diagnose
 from gastropath.scoring.fitted import with_fit
 from gastropath.scoring.flags import (
@@ -19,12 +20,13 @@ from gastropath.scoring.flags import (
     suspicion_flags,
 )
 from gastropath.scoring.prognosis import prognose
-from gastropath.scoring.result import Biopsy, Result, SlideClass
+from gastropath.scoring.result import BiopsyResult, Result, SlideClass
 from gastropath.scoring.sign_off import review_of
 from gastropath.scoring.stages import olga_staging, olgim_staging, other_stages
+from gastropath.sections.biopsy import Biopsy
 from gastropath.sections.contents import SlideContents
-from gastropath.sections.record import SLIDE_CALL
-from gastropath.sections.section import Findings, findings_of
+from gastropath.sections.facts import CaseFacts
+from gastropath.sections.record import MODEL, SLIDE_CALL
 from gastropath.sections.slide import CaseSlide
 from gastropath.version import __version__
 
@@ -32,56 +34,40 @@ from gastropath.version import __version__
 @dataclass(frozen=True)
 class Assessment:
     case: Case
-    findings: Findings
+    tissue: CaseTissue
     result: Result
 
     def measured_slides(self) -> list[CaseSlide]:
-        """The slides, with each biopsy's figures in its annotation's measurements."""
-        figures = {
-            (piece.on, piece.fragment.annotation.id): _figures(biopsy)
-            for pieces, biopsy in zip(self.findings.biopsies, self.result.biopsies, strict=True)
-            for piece in pieces
-        }
+        """The slides, with each biopsy's figures in the measurements of its outlines."""
+        figures = {}
+        for biopsy, measures in zip(self.tissue.biopsies, self.result.biopsies, strict=True):
+            own = {each.measurement: each.of(measures) for each in READOUTS if each.measurement}
+            for section in biopsy.outlined:
+                figures[section.on, section.annotation.id] = own
 
         def measured(on: SlideContents, annotation: PathObject) -> PathObject:
-            merged = {**annotation.measurements, **figures[on, annotation.id]}
-            return replace(
-                annotation, measurements={k: v for k, v in merged.items() if v is not None}
-            )
+            return annotation.measured(figures.get((on, annotation.id), {}))
 
-        return [on.slide.with_biopsies(partial(measured, on)) for on in self.findings.slides]
-
-
-def _figures(biopsy: Biopsy) -> dict[str, float | None]:
-    lymphocytes = biopsy.lymphocytes
-    return {
-        "Glands": biopsy.glands,
-        "IM glands": biopsy.im_glands,
-        "IM %": biopsy.im_percent,
-        "IM % by count": biopsy.im_percent_by_count,
-        "IM score": biopsy.im_score,
-        "Lymphocytes per mm²": lymphocytes.per_mm2 if lymphocytes else None,
-        "TIL index %": lymphocytes.til_index if lymphocytes else None,
-        "Artefact %": biopsy.artefact_percent,
-    }
+        return [on.slide.with_biopsies(partial(measured, on)) for on in self.tissue.slides]
 
 
 def assess(case: Case) -> Assessment:
-    findings = findings_of(case)
+    """Score the case from its objects and facts alone."""
+    case_tissue = tissue_of(case)
     review = review_of(case)
     signed = review.status == "signed"
-    metaplasia = [Metaplasia(pieces) for pieces in findings.biopsies]
-    biopsies = [measure_biopsy(each, case.facts) for each in metaplasia]
+    metaplasia = [MetaplasiaShare(biopsy) for biopsy in case_tissue.biopsies]
+    biopsies = [_measured(biopsy, case.facts) for biopsy in case_tissue.biopsies]
     flags = [
         *dropped_flags(case),
-        *stale_flags(findings),
-        *suspicion_flags(findings),
-        *(f for slide in findings.slides for f in sorted(object_flags(slide), key=str)),
+        *stale_flags(case_tissue),
+        *suspicion_flags(case_tissue),
+        *(f for slide in case_tissue.slides for f in sorted(object_flags(slide), key=str)),
         *other_stages(metaplasia, case.facts),
         *biopsy_flags(biopsies, metaplasia),
     ]
-    diagnosis = diagnose(findings, signed)
-    prognosis = prognose(findings, case.facts.age, signed)
+    diagnosis = diagnose(case_tissue, signed)
+    prognosis = prognose(case_tissue, case.facts.age, signed)
     result = Result(
         software=f"Gastropath {__version__}",
         models=_model_versions(case),
@@ -97,14 +83,30 @@ def assess(case: Case) -> Assessment:
         slide_classes=[found for slide in case.slides if (found := _slide_class(slide))],
         flags=list(dict.fromkeys(flags)),
     )
-    return Assessment(case, findings, result)
+    return Assessment(case, case_tissue, result)
+
+
+def _measured(biopsy: Biopsy, facts: CaseFacts) -> BiopsyResult:
+    measures: dict[str, Any] = {}
+    for finding in FINDINGS:
+        measures.update(finding.measure(biopsy, facts))
+    return BiopsyResult(
+        name=biopsy.name,
+        site=biopsy.site,
+        site_reading=biopsy.site_reading.how,
+        slides=list(dict.fromkeys(section.on.slide.name for section in biopsy.outlined)),
+        fragments=len(biopsy.outlined),
+        tissue_mm2=round(biopsy.tissue_mm2, 4),
+        entered=biopsy.entered,
+        **measures,
+    )
 
 
 def _slide_class(slide: CaseSlide) -> SlideClass | None:
     chances = [
         (round(chance, 3), key.removeprefix(SLIDE_CALL))
-        for fragment in slide.fragments
-        for key, chance in fragment.annotation.measurements.items()
+        for outline in slide.outlines
+        for key, chance in outline.annotation.measurements.items()
         if key.startswith(SLIDE_CALL)
     ]
     if not chances:

@@ -34,15 +34,15 @@ class Case:
             cleared = {**CaseFacts().metadata(), **BiopsyFacts().metadata()}
             return biopsy.noted(cleared if of_another_case(biopsy, given.case) else superseded)
 
-        dropped = stray_entries((f.annotation for s in slides for f in s.fragments), given.case)
+        dropped = stray_entries((f.annotation for s in slides for f in s.outlines), given.case)
         slides = [slide.with_biopsies(own) for slide in slides]
-        stored = CaseFacts.stored_on(f.annotation for slide in slides for f in slide.fragments)
+        stored = CaseFacts.stored_on(f.annotation for slide in slides for f in slide.outlines)
         facts = stored.model_copy(update=stated)
         return cls(slides, facts, fit, dropped).noted(facts.metadata())
 
     @property
     def biopsy_annotations(self) -> list[PathObject]:
-        return [fragment.annotation for slide in self.slides for fragment in slide.fragments]
+        return [outline.annotation for slide in self.slides for outline in slide.outlines]
 
     def noted(self, metadata: Mapping[str, str]) -> Self:
         """With `metadata` on every biopsy."""

@@ -6,9 +6,9 @@ from gastropath.objects.vocabulary import Role
 from gastropath.rules import carcinoma as rules
 from gastropath.rules import icd10
 from gastropath.rules.shares import percent
-from gastropath.scoring.lymphocytes import has_nuclei
+from gastropath.scoring.case_tissue import CaseTissue
 from gastropath.scoring.result import Carcinoma, Diagnosis, Molecular
-from gastropath.sections.section import Findings, Section
+from gastropath.sections.section import Section
 
 _TYPE_NAMES = {
     "tubular": "Tubular adenocarcinoma",
@@ -18,11 +18,11 @@ _TYPE_NAMES = {
 }
 
 
-def lesion_areas_mm2(findings: Findings) -> dict[str, float]:
+def lesion_areas_mm2(case_tissue: CaseTissue) -> dict[str, float]:
     return {
         code: area
         for code in LESIONS
-        if (area := sum(slide.mm2(slide.region(code)) for slide in findings.slides))
+        if (area := sum(slide.mm2(slide.region(code)) for slide in case_tissue.slides))
     }
 
 
@@ -34,19 +34,23 @@ def carcinoma_areas(areas: dict[str, float]) -> dict[str, float]:
     return {code: area for code, area in areas.items() if _is_carcinoma(code)}
 
 
-def diagnose(findings: Findings, signed: bool) -> Diagnosis:
-    areas = lesion_areas_mm2(findings)
+def diagnose(case_tissue: CaseTissue, signed: bool) -> Diagnosis:
+    areas = lesion_areas_mm2(case_tissue)
     indefinite = "Indefinite" in areas
     annotated = icd10.worst(map(icd10.code_of, areas))
-    uncounted = _uncounted_neoplasm(findings, annotated)
+    uncounted = _uncounted_neoplasm(case_tissue, annotated)
     left_open = uncounted or ("indefinite for dysplasia" if indefinite else None)
     code = None if uncounted else annotated
     if code is None and signed and not left_open:
         code = icd10.NO_NEOPLASM
-    suspicions = [suspicion for slide in findings.slides for suspicion in slide.suspicions]
+    suspicions = [suspicion for slide in case_tissue.slides for suspicion in slide.suspicions]
     suggested = icd10.worst([code, annotated, *(s.code for s in suspicions if not s.isolated)])
-    usable = [piece for piece in findings.pieces if piece.tissue_mm2 > piece.artefact_mm2]
-    searched = bool(usable) and all(p.ran("lesions") and not p.why_unfit for p in findings.pieces)
+    usable = [
+        section
+        for section in case_tissue.sections
+        if section.tissue_mm2 > section.on.mm2(section.artefact)
+    ]
+    searched = bool(usable) and all(p.ran("lesions") for p in case_tissue.sections)
     if suggested is None and searched and not left_open:
         suggested = icd10.NO_NEOPLASM
     worst = icd10.worst(suspicion.code for suspicion in suspicions)
@@ -61,13 +65,13 @@ def diagnose(findings: Findings, signed: bool) -> Diagnosis:
         unresolved_suspicion=worst if icd10.severity(worst) > icd10.severity(code) else None,
         indefinite_for_dysplasia=indefinite,
         carcinoma=_carcinoma(carcinoma) if carcinoma else None,
-        molecular=_molecular(findings) if carcinoma else None,
+        molecular=_molecular(case_tissue) if carcinoma else None,
     )
 
 
-def _uncounted_neoplasm(findings: Findings, annotated: icd10.Code | None) -> str | None:
+def _uncounted_neoplasm(case_tissue: CaseTissue, annotated: icd10.Code | None) -> str | None:
     """A mark that counts as no lesion, but may be meant as something worse than `annotated`."""
-    for slide in findings.slides:
+    for slide in case_tissue.slides:
         for item, code in slide.uncounted_lesions:
             if icd10.severity(icd10.code_of(code or UNTYPED)) > icd10.severity(annotated):
                 return f"“{item.label}” may mark a neoplasm, but is not an area with a lesion class"
@@ -114,23 +118,23 @@ def _carcinoma(areas: rules.Areas) -> Carcinoma:
     )
 
 
-def _molecular(findings: Findings) -> Molecular:
-    involved = [p for p in findings.pieces if any(map(_is_carcinoma, p.lesions))]
-    counted = [_tumour_content(piece) for piece in involved if has_nuclei(piece)]
+def _molecular(case_tissue: CaseTissue) -> Molecular:
+    involved = [p for p in case_tissue.sections if any(map(_is_carcinoma, p.lesions))]
+    counted = [_tumour_content(section) for section in involved if section.has_nuclei]
     best = max(counted, key=lambda m: (m.adequate, m.tumour_percent, m.tumour_cells), default=None)
     if best and (best.adequate or len(counted) == len(involved)):
         return best
     return Molecular(reason="nuclei were not counted in the carcinoma")
 
 
-def _tumour_content(piece: Section) -> Molecular:
+def _tumour_content(section: Section) -> Molecular:
     """Tumour cells are the nuclei in the carcinoma that are not lymphocytes."""
-    others = piece.cells[Role.OTHER_NUCLEUS]
-    cells = int(inside(piece.on.region("carcinoma"), others).sum())
-    share = percent(cells, len(others) + len(piece.cells[Role.LYMPHOCYTE]))
+    others = section.cells[Role.OTHER_NUCLEUS]
+    cells = int(inside(section.on.region("carcinoma"), others).sum())
+    share = percent(cells, len(others) + len(section.cells[Role.LYMPHOCYTE]))
     return Molecular(
         adequate=rules.adequate_for_molecular_testing(cells, share),
-        best_fragment=piece.label,
+        best_fragment=section.label,
         tumour_cells=cells,
         tumour_percent=round(share, 2),
     )

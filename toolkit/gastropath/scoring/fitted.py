@@ -8,14 +8,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from gastropath.findings.lymphocytes import Lymphocytes
 from gastropath.rules.shares import percent
 from gastropath.scoring.result import (
-    Biopsy,
+    BiopsyResult,
     Carcinoma,
     Fitted,
     FittedGroup,
     FittedSurvival,
-    Lymphocytes,
     Prognosis,
 )
 
@@ -140,7 +140,7 @@ def with_fit(
     fit: Fit | None,
     age: int | None,
     carcinoma: Carcinoma | None,
-    biopsies: Sequence[Biopsy],
+    biopsies: Sequence[BiopsyResult],
 ) -> Prognosis:
     if fit is None or carcinoma is None:
         return prognosis
@@ -149,7 +149,10 @@ def with_fit(
 
 
 def case_figures(
-    prognosis: Prognosis, age: int | None, carcinoma: Carcinoma | None, biopsies: Sequence[Biopsy]
+    prognosis: Prognosis,
+    age: int | None,
+    carcinoma: Carcinoma | None,
+    biopsies: Sequence[BiopsyResult],
 ) -> Figures:
     """All but the age need an annotated carcinoma."""
     if carcinoma is None:

@@ -6,28 +6,28 @@ from collections.abc import Iterator, Sequence
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.findings.metaplasia_share import SCANT_GLAND_AREA_MM2, Metaplasia
+from gastropath.findings.metaplasia_share import SCANT_GLAND_AREA_MM2, MetaplasiaShare
 from gastropath.objects.lesions import lesion_named
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.sites import read_site
 from gastropath.objects.vocabulary import BIOPSY, CHECKED, Role, by_model, has_class, lesion_of
 from gastropath.rules.olgim import TRACE_PERCENT
 from gastropath.scoring.case import Case
-from gastropath.scoring.result import Biopsy, Flag
+from gastropath.scoring.case_tissue import CaseTissue
+from gastropath.scoring.result import BiopsyResult, Flag
 from gastropath.sections.contents import SlideContents
-from gastropath.sections.section import Findings
 
 _SYDNEY_SITES = Counter({"antrum": 2, "incisura": 1, "corpus": 2})
 _MUCH_ARTEFACT_PERCENT = 20
 
 
-def suspicion_flags(findings: Findings) -> Iterator[Flag]:
+def suspicion_flags(case_tissue: CaseTissue) -> Iterator[Flag]:
     places: dict[str, dict[str, None]] = {}
-    for piece in findings.pieces:
-        for suspicion in piece.suspicions:
+    for section in case_tissue.sections:
+        for suspicion in section.suspicions:
             found = "carcinoma" if suspicion.is_carcinoma else "dysplasia"
             key = "isolated" if suspicion.isolated else found
-            places.setdefault(key, {})[piece.label] = None
+            places.setdefault(key, {})[section.label] = None
     for kind in ("carcinoma", "dysplasia"):
         if kind in places:
             text = f"The model suspects {kind} in {', '.join(places[kind])}. Accept or reject it."
@@ -44,13 +44,15 @@ def dropped_flags(case: Case) -> Iterator[Flag]:
         yield Flag(kind="conflict", text=f"{case.dropped} {remedy}")
 
 
-def stale_flags(findings: Findings) -> Iterator[Flag]:
-    for piece in findings.pieces:
-        if piece.why_stale:
-            yield Flag(kind="stale", text=f"In {piece.label}, {piece.why_stale}.")
+def stale_flags(case_tissue: CaseTissue) -> Iterator[Flag]:
+    for section in case_tissue.sections:
+        if section.why_stale:
+            yield Flag(kind="stale", text=f"In {section.label}, {section.why_stale}.")
 
 
-def biopsy_flags(biopsies: Sequence[Biopsy], metaplasia: Sequence[Metaplasia]) -> Iterator[Flag]:
+def biopsy_flags(
+    biopsies: Sequence[BiopsyResult], metaplasia: Sequence[MetaplasiaShare]
+) -> Iterator[Flag]:
     """One flag for each problem, naming all the biopsies that have it."""
     named: dict[tuple[str, str], list[str]] = {}
     for biopsy, glands in zip(biopsies, metaplasia, strict=True):
@@ -63,12 +65,12 @@ def biopsy_flags(biopsies: Sequence[Biopsy], metaplasia: Sequence[Metaplasia]) -
         yield Flag(
             kind="few-sites", text=f"Scored biopsies cover {sites} of the five Sydney sites."
         )
-    if doubtful := sum(biopsy.doubtful_glands for biopsy in biopsies):
+    if doubtful := sum(biopsy.doubtful_glands or 0 for biopsy in biopsies):
         text = f"Glands where the call of metaplasia is doubtful: {doubtful}."
         yield Flag(kind="doubtful-glands", text=text)
 
 
-def _problems(biopsy: Biopsy, metaplasia: Metaplasia) -> Iterator[tuple[str, str]]:
+def _problems(biopsy: BiopsyResult, metaplasia: MetaplasiaShare) -> Iterator[tuple[str, str]]:
     if biopsy.site is None:
         yield "unknown-site", f"left out of the stage, since {biopsy.site_reading}"
     if (biopsy.artefact_percent or 0) > _MUCH_ARTEFACT_PERCENT:
@@ -77,12 +79,12 @@ def _problems(biopsy: Biopsy, metaplasia: Metaplasia) -> Iterator[tuple[str, str
         return
     if biopsy.im_percent is None:
         marked = ", though a pathologist marked metaplasia" if biopsy.im_marked else ""
-        if biopsy.im_marked or not any(piece.why_stale for piece in metaplasia.pieces):
+        if biopsy.im_marked or not any(section.why_stale for section in metaplasia.biopsy.sections):
             yield "no-score", f"no score{marked} ({(biopsy.reason or '').partition(':')[0]})"
         return
     if 0 < biopsy.im_percent < TRACE_PERCENT and biopsy.im_score == 0:
         yield "trace", "under 1% metaplasia, found by the model alone and scored 0"
-    if biopsy.gland_area_mm2 < SCANT_GLAND_AREA_MM2:
+    if (biopsy.gland_area_mm2 or 0) < SCANT_GLAND_AREA_MM2:
         yield "scant", "the score rests on scant gland tissue"
     if metaplasia.may_be_duodenum:
         yield "intestinal", "a fragment is almost wholly intestinal; check that it is not duodenal"
@@ -90,7 +92,7 @@ def _problems(biopsy: Biopsy, metaplasia: Metaplasia) -> Iterator[tuple[str, str
 
 def object_flags(slide: SlideContents) -> Iterator[Flag]:
     """Objects that count for nothing, or for something other than was perhaps meant."""
-    biopsies = {fragment.annotation.id for fragment in slide.slide.fragments}
+    biopsies = {outline.annotation.id for outline in slide.slide.outlines}
     unused: Counter[str] = Counter()
     for item, meant in slide.uncounted_lesions:
         text = " / ".join(filter(None, (item.classification, item.name)))
@@ -128,7 +130,7 @@ def _counted(drawn: BaseGeometry, region: BaseGeometry) -> bool:
 
 def _misplaced(slide: SlideContents) -> Iterator[Flag]:
     lesions = slide.groups[Role.LESION]
-    for item, in_biopsy in zip(lesions, inside(slide.outlines, anchors(lesions)), strict=True):
+    for item, in_biopsy in zip(lesions, inside(slide.outlined, anchors(lesions)), strict=True):
         lesion = lesion_of(item)
         if lesion and not _counted(item.geometry, slide.region(lesion.code, lesion.group)):
             text = f"{item.label} lies wholly under other annotations, and is not counted."
@@ -136,5 +138,5 @@ def _misplaced(slide: SlideContents) -> Iterator[Flag]:
         elif not in_biopsy:
             text = f"{item.label} lies outside every biopsy. It counts for the case all the same."
             yield Flag(kind="outside", text=text)
-    if strays := int((~inside(slide.outlines, slide.gland_anchors)).sum()):
+    if strays := int((~inside(slide.outlined, slide.gland_anchors)).sum()):
         yield Flag(kind="outside", text=f"Glands outside every biopsy, not counted: {strays}.")

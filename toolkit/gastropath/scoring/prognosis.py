@@ -2,24 +2,26 @@
 
 from collections.abc import Callable
 
-from gastropath.findings.metaplasia_share import Metaplasia
+from gastropath.findings.metaplasia_share import MetaplasiaShare
 from gastropath.objects.lesions import LESIONS
 from gastropath.objects.regions import less
 from gastropath.rules import prognostic_index as index
 from gastropath.rules.carcinoma import Areas, high_grade_percent
 from gastropath.rules.shares import percent, share
+from gastropath.scoring.case_tissue import CaseTissue
 from gastropath.scoring.diagnosis import carcinoma_areas, lesion_areas_mm2
 from gastropath.scoring.result import Point, Prognosis, Source
-from gastropath.sections.section import Findings, Section
+from gastropath.sections.biopsy import Biopsy
+from gastropath.sections.section import Section
 
 Rule = Callable[[float | None], bool | None]
 
 
-def prognose(findings: Findings, age: int | None, signed: bool) -> Prognosis:
-    areas = lesion_areas_mm2(findings)
+def prognose(case_tissue: CaseTissue, age: int | None, signed: bool) -> Prognosis:
+    areas = lesion_areas_mm2(case_tissue)
     if not (carcinoma := carcinoma_areas(areas)):
         return Prognosis(reason="no carcinoma that a pathologist annotated or accepted")
-    tissue = _tissue_mm2(findings)
+    tissue = _tissue_mm2(case_tissue)
 
     def annotated(group: str) -> tuple[float, Source]:
         area = sum(area for code, area in areas.items() if LESIONS[code].group == group)
@@ -30,15 +32,15 @@ def prognose(findings: Findings, age: int | None, signed: bool) -> Prognosis:
         if not tissue or source == "unknown":
             lacking = "not annotated, and not signed off" if tissue else "no biopsy is outlined"
             return _unknown(criterion, lacking)
-        if rule(part) != rule(100) and (mark := _uncounted(findings, kind)):
+        if rule(part) != rule(100) and (mark := _uncounted(case_tissue, kind)):
             return _unknown(criterion, mark)
         evidence = f"{share(part)} of the tissue" if area else "none"
         return Point(criterion=criterion, earned=rule(part), evidence=evidence, source=source)
 
-    metaplasia = _metaplasia(findings, areas.get("IM", 0), tissue, signed)
+    metaplasia = _metaplasia(case_tissue, areas.get("IM", 0), tissue, signed)
     points = [
         _age_point(age),
-        _high_grade_point(carcinoma, _uncounted(findings, "carcinoma")),
+        _high_grade_point(carcinoma, _uncounted(case_tissue, "carcinoma")),
         point("Ulceration over 1%", index.ulceration_point, "ulcer", *annotated("ulcer")),
         point("No intestinal metaplasia (1% or less)", index.absence_point, "IM", *metaplasia),
         point(
@@ -61,9 +63,9 @@ def _unknown(criterion: str, evidence: str) -> Point:
     return Point(criterion=criterion, earned=None, evidence=evidence, source="unknown")
 
 
-def _uncounted(findings: Findings, kind: str) -> str | None:
+def _uncounted(case_tissue: CaseTissue, kind: str) -> str | None:
     """An area that counts as no lesion, but may be meant as one of this code or group."""
-    for slide in findings.slides:
+    for slide in case_tissue.slides:
         for item, code in slide.uncounted_lesions:
             meant = (code, LESIONS[code].group) if code else ("dysplasia", "carcinoma")
             if item.is_area and kind in meant:
@@ -71,16 +73,16 @@ def _uncounted(findings: Findings, kind: str) -> str | None:
     return None
 
 
-def _tissue_mm2(findings: Findings) -> float:
+def _tissue_mm2(case_tissue: CaseTissue) -> float:
     """Of the biopsies, and of lesions drawn outside them. 0 where no biopsy is outlined."""
-    if not findings.pieces:
+    if not case_tissue.sections:
         return 0
     outside = sum(
-        slide.mm2(region.difference(slide.outlines))
-        for slide in findings.slides
+        slide.mm2(region.difference(slide.outlined))
+        for slide in case_tissue.slides
         for region in slide.lesions.values()
     )
-    return outside + sum(piece.tissue_mm2 for piece in findings.pieces)
+    return outside + sum(section.tissue_mm2 for section in case_tissue.sections)
 
 
 def _age_point(age: int | None) -> Point:
@@ -108,26 +110,25 @@ def _high_grade_point(carcinoma: Areas, uncounted: str | None) -> Point:
 
 
 def _metaplasia(
-    findings: Findings, annotated_mm2: float, tissue_mm2: float, signed: bool
+    case_tissue: CaseTissue, annotated_mm2: float, tissue_mm2: float, signed: bool
 ) -> tuple[float, Source]:
     """The annotated area, plus the metaplastic glands outside it."""
     theirs, models = annotated_mm2, 0.0
-    for piece in findings.pieces:
-        trusted = not piece.why_unfit
-        glands = [
-            g for g in piece.counted_glands if g.metaplastic and (trusted or g.by_pathologist)
-        ]
-        outside = less([gland.item.geometry for gland in glands], piece.on.region("IM"))
-        for gland, area in zip(glands, map(piece.on.mm2, outside), strict=True):
+    for section in case_tissue.sections:
+        glands = [gland for gland in section.counted_glands if gland.metaplastic]
+        outside = less([gland.item.geometry for gland in glands], section.on.region("IM"))
+        for gland, area in zip(glands, map(section.on.mm2, outside), strict=True):
             theirs += area * gland.by_pathologist
             models += area * (not gland.by_pathologist)
     area = theirs + models
     if signed or (theirs and not models):
         return area, "pathologist"
     present = not index.absence_point(percent(area, tissue_mm2))
-    return area, "model" if theirs or present or all(map(_analysed, findings.pieces)) else "unknown"
+    return area, "model" if theirs or present or all(
+        map(_analysed, case_tissue.sections)
+    ) else "unknown"
 
 
-def _analysed(piece: Section) -> bool:
-    searched = bool(piece.glands) or piece.ran("metaplasia")
-    return searched and not Metaplasia([piece]).why_unread
+def _analysed(section: Section) -> bool:
+    searched = bool(section.glands) or section.ran("metaplasia")
+    return searched and not MetaplasiaShare(Biopsy([section], section.label)).why_unread

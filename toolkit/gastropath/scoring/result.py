@@ -3,9 +3,12 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
+from gastropath.findings.glands import GlandMeasures
+from gastropath.findings.lesions import LesionMeasures
+from gastropath.findings.lymphocytes import LymphocyteMeasures
+from gastropath.findings.metaplasia import MetaplasiaMeasures
 from gastropath.objects.sites import Site
+from gastropath.part import Part
 from gastropath.rules.icd10 import Code
 from gastropath.rules.olgim import Stage
 from gastropath.sections.facts import BiopsyFacts, CaseFacts
@@ -13,66 +16,21 @@ from gastropath.sections.facts import BiopsyFacts, CaseFacts
 Source = Literal["pathologist", "model", "unknown"]
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
-
-
-class Lymphocytes(Part):
-    """Follicles are left out of the counts, densities and index, and given apart."""
-
-    count: int
-    nuclei: int
-    til_index: float | None
-    """Lymphocytes as a percentage of all nuclei."""
-    per_mm2: float | None
-    in_epithelium_per_mm2: float | None
-    outside_epithelium_per_mm2: float | None
-    follicles: int
-    in_follicles: int
-
-
-class LesionArea(Part):
-    code: str
-    """A lesion code, or the class of a suspected area."""
-    name: str
-    source: Source
-    area_mm2: float
-    percent_of_tissue: float | None
-    lymphocytes: Lymphocytes | None
-
-
-class Biopsy(Part):
+class BiopsyIdentity(Part):
     name: str
     site: Site | None
     site_reading: str
     slides: list[str]
     fragments: int
-    """More than 1 where serial sections were pooled."""
+    """How many outlines it has."""
     tissue_mm2: float
-    artefact_percent: float | None
-    glands: int
-    im_glands: int | None
-    gland_area_mm2: float
-    goblet_cells: int | None
-    glands_by_pathologist: int
-    glands_left_out: int
-    """As neoplastic, or for lying in an artefact."""
-    glands_in_suspected_areas: int
-    doubtful_glands: int
-    im_percent: float | None
-    """Of gland area."""
-    im_percent_by_count: float | None
-    im_marked: bool
-    """Whether a pathologist marked metaplasia."""
-    im_score: int | None
-    computed_score: int | None
-    """The score before any override."""
-    reason: str | None
-    """Why there is no computed score."""
     entered: BiopsyFacts
-    lesions: list[LesionArea]
-    lymphocytes: Lymphocytes | None
-    lymphocytes_reason: str | None
+
+
+class BiopsyResult(
+    LesionMeasures, LymphocyteMeasures, MetaplasiaMeasures, GlandMeasures, BiopsyIdentity
+):
+    """One piece of tissue, with the measures of each finding."""
 
 
 class Staging(Part):
@@ -209,7 +167,7 @@ class Result(Part):
     case: CaseFacts
     slides: list[str]
     review: Review
-    biopsies: list[Biopsy]
+    biopsies: list[BiopsyResult]
     olgim: Staging
     olga: Staging
     diagnosis: Diagnosis

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.model import geometries
-from gastropath.objects.outlines import FOUND, PREFIX, TISSUE_SHARE
+from gastropath.objects.outlines import PREFIX
 from gastropath.objects.vocabulary import (
     ISOLATED,
     MODEL_CALL,
@@ -22,7 +22,7 @@ from gastropath.objects.vocabulary import (
 )
 from gastropath.scoring.case import Case
 from gastropath.scoring.result import Review
-from gastropath.sections.record import SEARCHED
+from gastropath.sections.record import FOUND, SEARCHED, TISSUE_SHARE
 
 SIGN_OFF = PREFIX + "sign_off"
 _MEASUREMENTS_THAT_COUNT = (MODEL_CALL, REVIEWED, ISOLATED, TISSUE_SHARE)

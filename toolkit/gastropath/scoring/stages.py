@@ -3,23 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from gastropath.findings.metaplasia_share import Metaplasia
+from gastropath.findings.metaplasia_share import MetaplasiaShare
 from gastropath.rules import olgim
 from gastropath.rules.olgim import Averaging, Graded
 from gastropath.scoring.result import Flag, Staging
+from gastropath.sections.biopsy import Biopsy
 from gastropath.sections.contents import Gland
 from gastropath.sections.facts import CaseFacts
 
-Grading = Callable[[Metaplasia], Graded | None]
+Grading = Callable[[MetaplasiaShare], Graded | None]
 
 NEAR_THRESHOLD_POINTS = 5.0
 NEAR_TRACE_FACTOR = 2.0
 """Round the 1% threshold, a share counts as near from half of it to twice it."""
 
 
-def _staging(biopsies: Sequence[Metaplasia], grade: Grading, averaging: Averaging) -> Staging:
+def _staging(biopsies: Sequence[MetaplasiaShare], grade: Grading, averaging: Averaging) -> Staging:
     def compartment(*sites: str) -> int | None:
-        grades = [grade(biopsy) for biopsy in biopsies if biopsy.site in sites]
+        grades = [grade(biopsy) for biopsy in biopsies if biopsy.biopsy.site in sites]
         return olgim.compartment_score([g for g in grades if g], averaging)
 
     antrum, corpus = compartment("antrum", "incisura"), compartment("corpus")
@@ -47,33 +48,33 @@ class _ByShare:
     """What a review finds of all the doubtful glands: metaplastic, or not."""
     unread_score: int | None = None
 
-    def __call__(self, biopsy: Metaplasia) -> Graded | None:
-        share = biopsy.share(self.by, self._metaplastic(biopsy))
-        if biopsy.entered.score_override is not None:
-            return Graded(biopsy.entered.score_override, biopsy.share(self.by))
+    def __call__(self, biopsy: MetaplasiaShare) -> Graded | None:
+        share = biopsy.percent(self.by, self._metaplastic(biopsy))
+        if biopsy.biopsy.entered.score_override is not None:
+            return Graded(biopsy.biopsy.entered.score_override, biopsy.percent(self.by))
         if share is None:
             supposed = self.unread_score if biopsy.why_unread or biopsy.marked else None
             return None if supposed is None else Graded(max(supposed, int(biopsy.marked)))
         marked = biopsy.marked or bool(self.doubtful_are and biopsy.doubtful)
         return Graded(olgim.biopsy_score(self.shift(share), marked), self.shift(share))
 
-    def _metaplastic(self, biopsy: Metaplasia) -> list[Gland]:
+    def _metaplastic(self, biopsy: MetaplasiaShare) -> list[Gland]:
         if self.doubtful_are is None:
             return biopsy.metaplastic
         sure = [gland for gland in biopsy.metaplastic if gland.doubt <= 0]
         return sure + biopsy.doubtful if self.doubtful_are else sure
 
 
-def olgim_staging(biopsies: Sequence[Metaplasia], facts: CaseFacts, signed: bool) -> Staging:
+def olgim_staging(biopsies: Sequence[MetaplasiaShare], facts: CaseFacts, signed: bool) -> Staging:
     usual = _ByShare(facts.share_by)
     staging = _staging(biopsies, usual, facts.averaging)
-    computed = [b for b in biopsies if b.site and b.entered.score_override is None]
+    computed = [b for b in biopsies if b.biopsy.site and b.biopsy.entered.score_override is None]
     scored = [biopsy for biopsy in computed if not biopsy.why_unscored]
     supposed = (_staging(biopsies, replace(usual, unread_score=n), facts.averaging) for n in (0, 3))
     could_change = staging.stage and any(other.stage != staging.stage for other in supposed)
     causes = {
         "The scores count glands in areas suspected of neoplasia ({}).": [
-            b for b in scored if any(gland.in_suspected_area for gland in b.glands)
+            b for b in scored if any(gland.in_suspected_area for gland in b.biopsy.glands)
         ],
         "The scores count a fragment that may be duodenal ({}).": [
             b for b in scored if not signed and b.may_be_duodenum
@@ -87,13 +88,15 @@ def olgim_staging(biopsies: Sequence[Metaplasia], facts: CaseFacts, signed: bool
     return staging.model_copy(update={"provisional": bool(reasons), "why_provisional": reasons})
 
 
-def _names(biopsies: Sequence[Metaplasia]) -> str:
-    return ", ".join(biopsy.name for biopsy in biopsies)
+def _names(biopsies: Sequence[MetaplasiaShare]) -> str:
+    return ", ".join(biopsy.biopsy.name for biopsy in biopsies)
 
 
-def olga_staging(biopsies: Sequence[Metaplasia]) -> Staging:
-    def atrophy(biopsy: Metaplasia) -> Graded | None:
-        return None if biopsy.entered.atrophy is None else Graded(biopsy.entered.atrophy)
+def olga_staging(biopsies: Sequence[MetaplasiaShare]) -> Staging:
+    def atrophy(biopsy: MetaplasiaShare) -> Graded | None:
+        return (
+            None if biopsy.biopsy.entered.atrophy is None else Graded(biopsy.biopsy.entered.atrophy)
+        )
 
     return _staging(biopsies, atrophy, "scores")
 
@@ -111,20 +114,26 @@ def _higher(share: float) -> float:
     return min(share * NEAR_TRACE_FACTOR, share + NEAR_THRESHOLD_POINTS)
 
 
-def _apart(biopsy: Metaplasia) -> list[Metaplasia]:
-    if len(biopsy.pieces) == 1 or biopsy.why_unscored or biopsy.entered.score_override is not None:
+def _apart(biopsy: MetaplasiaShare) -> list[MetaplasiaShare]:
+    if (
+        len(biopsy.biopsy.sections) == 1
+        or biopsy.why_unscored
+        or biopsy.biopsy.entered.score_override is not None
+    ):
         return [biopsy]
-    return [Metaplasia([piece]) for piece in biopsy.pieces]
+    return [MetaplasiaShare(Biopsy([s], s.label)) for s in biopsy.biopsy.sections]
 
 
-def other_stages(biopsies: Sequence[Metaplasia], facts: CaseFacts) -> Iterator[Flag]:
+def other_stages(biopsies: Sequence[MetaplasiaShare], facts: CaseFacts) -> Iterator[Flag]:
     """Where another accepted convention, or a slightly different finding, changes the stage."""
-    usual, sited = _ByShare(facts.share_by), [biopsy for biopsy in biopsies if biopsy.site]
+    usual, sited = _ByShare(facts.share_by), [biopsy for biopsy in biopsies if biopsy.biopsy.site]
     share_by = "count" if facts.share_by == "area" else "area"
     averaging: Averaging = "percentages" if facts.averaging == "scores" else "scores"
 
     def stage(
-        grade: Grading = usual, of: Sequence[Metaplasia] = sited, mean: Averaging = facts.averaging
+        grade: Grading = usual,
+        of: Sequence[MetaplasiaShare] = sited,
+        mean: Averaging = facts.averaging,
     ) -> str:
         return stage_words(_staging(of, grade, mean))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import fsum
 
 import numpy as np
 import shapely
@@ -38,6 +39,11 @@ class Gland:
         return 0 if self.by_pathologist else self.item.measurements.get(names.DOUBT, 0)
 
 
+def area_mm2(glands: list[Gland]) -> float:
+    """Summed exactly, so that their order cannot move a share across a threshold."""
+    return fsum(gland.area_mm2 for gland in glands)
+
+
 class SlideContents:
     """The pathologist's word is placed over the model's."""
 
@@ -47,9 +53,9 @@ class SlideContents:
         self.read_as_areas = drawn_as_areas(self.groups[Role.GLAND])
         self.groups[Role.LESION] += map(_as_area, self.read_as_areas)
         self._regions: dict[tuple[str, ...], BaseGeometry] = {}
-        self.outlines = union(fragment.annotation for fragment in slide.fragments)
+        self.outlined = union(outline.annotation for outline in slide.outlines)
         self.ignored = union(self.groups[Role.IGNORE])
-        self.lesions = lesion_regions(self.groups[Role.LESION], self.outlines, self.ignored)
+        self.lesions = lesion_regions(self.groups[Role.LESION], self.outlined, self.ignored)
         annotated = joined(list(self.lesions.values()))
         self.suspicions = open_suspicions(self.groups[Role.SUSPECTED], annotated | self.ignored)
         self.artefact = polygons_of(union(self.groups[Role.ARTEFACT]).difference(annotated))
@@ -121,4 +127,4 @@ def _cell_points(items: list[PathObject]) -> Points:
     outlined = [item for item in items if item.is_area]
     dots = geometries(item for item in items if not item.is_area)
     xy = np.concatenate([shapely.get_coordinates(dots), anchors(outlined)])
-    return np.asfortranarray(xy)  # each fragment scans all the x and all the y
+    return np.asfortranarray(xy)  # each outline scans all the x and all the y

@@ -12,10 +12,25 @@ from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import inside
-from gastropath.objects.outlines import FOUND, PREFIX
+from gastropath.objects.outlines import PREFIX
 from gastropath.objects.vocabulary import Role
 from gastropath.rules.olgim import LEAST_GLANDS
 
+FOUND = PREFIX + "found"
+"""Where the models found objects, so that a re-run can tell which ones were deleted."""
+MODEL = PREFIX + "model."
+"""Followed by a step: the version of the model that ran on this biopsy."""
+SKIPPED = PREFIX + "skipped."
+"""Followed by a step: why it could not run."""
+UNFIT = PREFIX + "unfit"
+"""Why the models cannot be trusted on this biopsy."""
+ANALYSED_AREA = PREFIX + "area"
+"""The outline's area in pixels when it was analysed."""
+PIXEL_SIZE = PREFIX + "mpp"
+TISSUE_SHARE = "Tissue share"
+"""A measurement: the part of the outline that is tissue and not glass."""
+REFUSED = "Refused"
+"""A measurement of 1 beside `UNFIT`, since ASAP's XML and QuPath 0.4 drop metadata."""
 SEARCHED = PREFIX + "searched"
 """The region that the models were given, roughly, as WKT."""
 SLIDE_CALL = "Slide class: "
@@ -26,6 +41,32 @@ Marks = NDArray[np.int32]
 KINDS = (Role.GLAND, Role.FOLLICLE, Role.ARTEFACT, Role.SUSPECTED)
 """A mark's kind is an index into these. It is stored, so their order is fixed."""
 NO_MARKS: Marks = np.empty((0, 4), np.int32)
+
+
+def with_tissue(annotation: PathObject, tissue: BaseGeometry, refusal: str) -> PathObject:
+    """With how much of it is tissue, and why that was refused if it was."""
+    area = annotation.geometry.area
+    share = round(annotation.geometry.intersection(tissue).area / area, 3)
+    noted = annotation.noted({UNFIT: refusal, ANALYSED_AREA: f"{area:.0f}"})
+    return noted.measured({TISSUE_SHARE: share, REFUSED: 1 if refusal else None})
+
+
+def why_unfit(annotation: PathObject) -> str | None:
+    """Why the analysis refused its tissue."""
+    if UNFIT in annotation.metadata:
+        return annotation.metadata[UNFIT]
+    return "the analysis refused its tissue" if REFUSED in annotation.measurements else None
+
+
+def recorded_mpp(objects: list[PathObject], name: str) -> float | None:
+    """The pixel size at which the objects were found."""
+    recorded = {item.metadata[PIXEL_SIZE] for item in objects if PIXEL_SIZE in item.metadata}
+    try:
+        (mpp,) = map(float, recorded) if recorded else (None,)
+    except ValueError as error:
+        sizes = " and ".join(sorted(recorded))
+        raise GastropathError(f"{name} records pixel sizes of {sizes} µm. Give --mpp.") from error
+    return mpp
 
 
 def marks_text(marks: Marks) -> str:

@@ -1,168 +1,151 @@
-"""A case's findings, sorted into the biopsy fragments that they lie in."""
+"""One section: an outline with what lies in it. Whether it can be trusted is decided here."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import shapely
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.objects import PathObject
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import anchors, inside
-from gastropath.objects.outlines import (
-    ANALYSED_AREA,
-    FOUND,
-    FRAGMENT,
-    MODEL,
-    SKIPPED,
-    TISSUE_SHARE,
-    UNFIT,
-    Fragment,
-)
+from gastropath.objects.outlines import Outline
 from gastropath.objects.regions import clipped
 from gastropath.objects.vocabulary import Role, by_model
-from gastropath.scoring.case import Case
+from gastropath.sections import record
 from gastropath.sections.contents import Gland, Points, SlideContents
 from gastropath.sections.lesion_areas import Suspicion
-from gastropath.sections.record import glands_cleared, region_searched
 
 _MOST_UNSEEN = 0.1
 
 
 @dataclass(frozen=True)
 class Section:
-    """One fragment with what lies in it."""
+    """A refused section shows no gland, cell or artefact, so no figure can rest on them."""
 
     on: SlideContents
-    fragment: Fragment
+    outline: Outline
+
+    @property
+    def annotation(self) -> PathObject:
+        return self.outline.annotation
+
+    @property
+    def label(self) -> str:
+        return self.annotation.label
+
+    @property
+    def is_ignored(self) -> bool:
+        return self.outline.region.is_empty
 
     @cached_property
-    def usable(self) -> BaseGeometry:
-        return polygons_of(self.fragment.region.difference(self.on.artefact))
+    def why_refused(self) -> str | None:
+        """Why nothing that the models found here may count."""
+        return self.why_stale or record.why_unfit(self.annotation)
+
+    @cached_property
+    def why_stale(self) -> str | None:
+        """Why the findings no longer stand for what is outlined, and the remedy."""
+        if self._has_lost_findings():
+            return "the detections are missing: export all objects, or analyse it again"
+        if self._has_grown() or self._has_strayed():
+            return "the outline now holds an area that was not analysed: analyse it again"
+        return None
+
+    def ran(self, step: str) -> bool:
+        """Whether the step's findings stand for the whole section."""
+        return record.MODEL + step in self.annotation.metadata and not self.why_refused
+
+    def why_not_run(self, step: str) -> str | None:
+        """Why the step could not run here. None if it ran, or was not asked for."""
+        return self.why_refused or self.annotation.metadata.get(record.SKIPPED + step)
 
     @cached_property
     def glands(self) -> list[Gland]:
-        held = inside(self.fragment.region, self.on.gland_anchors)
-        return [self.on.glands[index] for index in np.flatnonzero(held)]
+        return [] if self.why_refused else self._outlined_glands
 
     @cached_property
     def counted_glands(self) -> list[Gland]:
         return [gland for gland in self.glands if not gland.left_out]
 
+    @property
+    def has_gland_findings(self) -> bool:
+        return bool(self.glands) or self.ran("glands")
+
+    @property
+    def has_nuclei(self) -> bool:
+        return len(self.cells[Role.OTHER_NUCLEUS]) > 0
+
     @cached_property
     def cells(self) -> dict[Role, Points]:
+        if self.why_refused:
+            return dict.fromkeys(self.on.cells, np.empty((0, 2)))
         return {role: xy[inside(self.usable, xy)] for role, xy in self.on.cells.items()}
 
     @cached_property
+    def artefact(self) -> BaseGeometry:
+        return shapely.Polygon() if self.why_refused else self.clip(self.on.artefact)
+
+    @cached_property
+    def usable(self) -> BaseGeometry:
+        return polygons_of(self.outline.region.difference(self.artefact))
+
+    @cached_property
     def lesions(self) -> dict[str, BaseGeometry]:
+        """The pathologist's, by code. They need no model, and so no trust."""
         parts = {code: self.clip(region) for code, region in self.on.lesions.items()}
         return {code: part for code, part in parts.items() if not part.is_empty}
 
     @cached_property
     def suspicions(self) -> list[Suspicion]:
-        near = sorted(self.on.suspicion_tree.query(self.fragment.region))
-        parts = (
-            Suspicion(s.item, self.clip(s.region)) for s in (self.on.suspicions[n] for n in near)
-        )
+        """Also where the section is refused: a suspicion stays until somebody settles it."""
+        parts = []
+        for index in sorted(self.on.suspicion_tree.query(self.outline.region)):
+            whole = self.on.suspicions[index]
+            parts.append(Suspicion(whole.item, self.clip(whole.region)))
         return [part for part in parts if not part.region.is_empty]
-
-    @cached_property
-    def artefact_mm2(self) -> float:
-        return self.on.mm2(self.clip(self.on.artefact))
 
     @cached_property
     def tissue_mm2(self) -> float:
         """Without glass and artefact."""
-        annotation = self.fragment.annotation
-        glass = self.on.mm2(annotation.geometry) * (
-            1 - annotation.measurements.get(TISSUE_SHARE, 1)
-        )
-        return max(self.on.mm2(self.usable) - glass, sum(map(self.on.mm2, self.lesions.values())))
+        glass_share = 1 - self.annotation.measurements.get(record.TISSUE_SHARE, 1)
+        glass_mm2 = glass_share * self.on.mm2(self.annotation.geometry)
+        lesion_mm2 = sum(map(self.on.mm2, self.lesions.values()))
+        return max(self.on.mm2(self.usable) - glass_mm2, lesion_mm2)
 
     def clip(self, geometry: BaseGeometry) -> BaseGeometry:
-        return clipped(geometry, self.fragment.region)
-
-    @property
-    def label(self) -> str:
-        return self.fragment.annotation.label
-
-    @property
-    def why_unfit(self) -> str | None:
-        return self.fragment.annotation.metadata.get(UNFIT)
+        """The part of `geometry` that lies in this section."""
+        return clipped(geometry, self.outline.region)
 
     @cached_property
-    def why_stale(self) -> str | None:
-        """Why the findings no longer stand for what is outlined, and the remedy."""
-        if self._lost_findings:
-            return "the detections are missing: export all objects, or analyse it again"
-        if self._grown or self._strayed:
-            return "the outline now holds an area that was not analysed: analyse it again"
-        return None
+    def _outlined_glands(self) -> list[Gland]:
+        held = inside(self.outline.region, self.on.gland_anchors)
+        return [self.on.glands[index] for index in np.flatnonzero(held)]
 
-    def ran(self, step: str) -> bool:
-        """Whether the step's findings stand for the whole fragment."""
-        return MODEL + step in self.fragment.annotation.metadata and not self.why_stale
+    @cached_property
+    def _model_glands(self) -> list[PathObject]:
+        return [gland.item for gland in self._outlined_glands if by_model(gland.item)]
 
-    @property
-    def _lost_findings(self) -> bool:
+    def _has_lost_findings(self) -> bool:
         """As after an export of the annotations alone."""
-        annotation = self.fragment.annotation
-        if FOUND not in annotation.metadata or any(by_model(gland.item) for gland in self.glands):
+        if record.FOUND not in self.annotation.metadata or self._model_glands:
             return False
-        emptied = not inside(annotation.geometry, self.on.model_anchors).any()
-        return emptied or glands_cleared(annotation, self.on.any_gland_anchors)
+        emptied = not inside(self.annotation.geometry, self.on.model_anchors).any()
+        return emptied or record.glands_cleared(self.annotation, self.on.any_gland_anchors)
 
-    @property
-    def _grown(self) -> bool:
-        annotation = self.fragment.annotation
-        area = annotation.metadata.get(ANALYSED_AREA, "")
-        return area.isdecimal() and annotation.geometry.area > (1 + _MOST_UNSEEN) * int(area)
+    def _has_grown(self) -> bool:
+        area = self.annotation.metadata.get(record.ANALYSED_AREA, "")
+        return area.isdecimal() and self.annotation.geometry.area > (1 + _MOST_UNSEEN) * int(area)
 
-    @property
-    def _strayed(self) -> bool:
+    def _has_strayed(self) -> bool:
         """As when the outline is dragged or an `Ignore*` deleted, unless the glands moved too."""
-        if (searched := region_searched(self.fragment.annotation)) is None:
+        searched = record.region_searched(self.annotation)
+        if searched is None:
             return False
-        unseen = self.fragment.region.difference(searched)
-        if unseen.area <= _MOST_UNSEEN * self.fragment.region.area:
+        unseen = self.outline.region.difference(searched)
+        if unseen.area <= _MOST_UNSEEN * self.outline.region.area:
             return False
-        were_in = self.on.gland_anchors[inside(searched, self.on.gland_anchors)]
-        left_behind = not inside(self.on.outlines, were_in).all()
-        found = anchors(gland.item for gland in self.glands if by_model(gland.item))
-        return left_behind or not inside(unseen, found).any()
-
-    def why_skipped(self, step: str) -> str | None:
-        return self.fragment.annotation.metadata.get(SKIPPED + step)
-
-
-@dataclass(frozen=True)
-class Findings:
-    slides: list[SlideContents]
-    biopsies: list[list[Section]]
-    """The fragments of each biopsy: several where serial sections are pooled."""
-
-    @property
-    def pieces(self) -> list[Section]:
-        return [piece for pieces in self.biopsies for piece in pieces]
-
-
-def _by_name(fragment: Fragment) -> tuple[int, str, tuple[float, ...]]:
-    annotation = fragment.annotation
-    return len(annotation.label), annotation.label, annotation.geometry.bounds
-
-
-def findings_of(case: Case) -> Findings:
-    slides = [SlideContents(slide) for slide in case.slides]
-    pooled: dict[tuple[object, str], list[Section]] = {}
-    for slide in slides:
-        for fragment in sorted(slide.slide.fragments, key=_by_name):
-            site, name = fragment.reading.site, fragment.reading.key
-            automatic = re.fullmatch(rf"{FRAGMENT} \d+", name, re.IGNORECASE)
-            key = (site, name) if site and not automatic else (slide, fragment.annotation.id)
-            pooled.setdefault(key, []).append(Section(slide, fragment))
-    order = ["antrum", "incisura", "corpus", None]
-
-    def place(pieces: list[Section]) -> tuple[object, ...]:
-        return order.index(pieces[0].fragment.reading.site), *_by_name(pieces[0].fragment)[:2]
-
-    return Findings(slides, sorted(pooled.values(), key=place))
+        were_inside = self.on.gland_anchors[inside(searched, self.on.gland_anchors)]
+        left_behind = not inside(self.on.outlined, were_inside).all()
+        return left_behind or not inside(unseen, anchors(self._model_glands)).any()

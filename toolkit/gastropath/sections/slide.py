@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from gastropath.objects import PathObject
-from gastropath.objects.outlines import Fragment, outlines_of
+from gastropath.objects.outlines import SLIDE_SITE, Outline, outlines_of
 
 
 @dataclass(frozen=True)
@@ -16,10 +16,14 @@ class CaseSlide:
     objects: list[PathObject]
 
     @cached_property
-    def fragments(self) -> list[Fragment]:
+    def outlines(self) -> list[Outline]:
         return outlines_of(self.objects)
 
     def with_biopsies(self, change: Callable[[PathObject], PathObject]) -> Self:
         """With `change` applied to each biopsy annotation."""
-        biopsies = {fragment.annotation.id for fragment in self.fragments}
+        biopsies = {outline.annotation.id for outline in self.outlines}
         return replace(self, objects=[change(o) if o.id in biopsies else o for o in self.objects])
+
+    def sited(self, site: str | None) -> Self:
+        """With the slide's site on its biopsies. None keeps what they have, and "" removes it."""
+        return self if site is None else self.with_biopsies(lambda b: b.noted({SLIDE_SITE: site}))

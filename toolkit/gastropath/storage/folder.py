@@ -9,10 +9,11 @@ undo it, after an error or a kill alike.
 import errno
 import hashlib
 import json
+import logging
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -21,6 +22,9 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from gastropath.errors import GastropathError
+from gastropath.storage.files import replace_files, sync_names
+
+logger = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -146,37 +150,43 @@ def publish(
         _swap(folder, new, [name for name in old if old[name]], record, fate)
 
 
-def replace_each(folder: Path, files: Mapping[Path, bytes]) -> None:
-    """For files in or below `folder` that belong to no set. Each is replaced in one step."""
+def renote(folder: Path, note: str) -> None:
+    """Replace the note of the results that `folder` holds."""
     with held(folder):
-        scratch = folder / STATE / _SCRATCH / "each"
-        _stage(scratch, {file.name: content for file, content in files.items()})
-        for file in files:
-            file.parent.mkdir(exist_ok=True)
-            (scratch / file.name).replace(file)
-        _sync(folder)
+        record = record_of(folder).model_copy(update={"note": note})
+        replace_each(folder, {folder / STATE / _RECORD: record.model_dump_json().encode()})
+
+
+def replace_each(
+    folder: Path, files: Mapping[Path, bytes], last_check: Callable[[], None] | None = None
+) -> None:
+    """`replace_files` for files in or below `folder` that belong to no set, in turn with others."""
+    with held(folder):
+        replace_files(files, folder / STATE / _SCRATCH, last_check)
 
 
 def _swap(
     folder: Path, new: Mapping[str, bytes], old: list[str], record: Written, fate: str
 ) -> None:
     scratch = folder / STATE / _SCRATCH
-    _stage(scratch / "new", new)
-    (aside := scratch / fate).mkdir()
-    _stage(scratch, {_RECORD: record.model_dump_json().encode()})
+    aside = scratch / fate
+    aside.mkdir(parents=True)
+    replace_files({scratch / "new" / name: content for name, content in new.items()})
+    replace_files({scratch / _RECORD: record.model_dump_json().encode()})
     for name in reversed(_result_last(old)):
         (folder / name).replace(aside / name)
     for name in _result_last(new):
         (scratch / "new" / name).replace(folder / name)
-    _sync(folder)
+    sync_names(folder)
     (scratch / _RECORD).replace(folder / STATE / _RECORD)
-    _sync(folder / STATE)
+    sync_names(folder / STATE)
 
 
 def _settle(folder: Path) -> None:
     """Safe to interrupt and repeat."""
     scratch = folder / STATE / _SCRATCH
     if pending := read_saved(Written, scratch / _RECORD):
+        logger.info("Undoing a change that was cut off")
         _undo(folder, scratch, pending)
         (scratch / _RECORD).unlink()
     if any((scratch / "keep").glob("*")):
@@ -196,31 +206,11 @@ def _undo(folder: Path, scratch: Path, pending: Written) -> None:
     for name in _result_last(aside):
         if not (folder / name).exists():
             aside[name].replace(folder / name)
-    _sync(folder)
+    sync_names(folder)
 
 
 def _result_last(names: Iterable[str]) -> list[str]:
     return sorted(names, key=RESULT_FILE.__eq__)
-
-
-def _stage(folder: Path, files: Mapping[str, bytes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        with (folder / name).open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-    _sync(folder)
-
-
-def _sync(folder: Path) -> None:
-    """So that its names outlast a power cut. Windows and some network drives cannot."""
-    with suppress(OSError):
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)
 
 
 def _checksum(file: Path) -> str | None:

@@ -5,19 +5,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from gastropath.errors import GastropathError
-from gastropath.printing.render import environment
+from gastropath.part import Part
 from gastropath.storage.folder import RESULT_FILE, publish
+from gastropath.storage.templates import environment
 from gastropath.version import __version__
 
 CASE = ("case", "case id", "case number", "case no", "accession")
 """The headings that a column of case numbers may have."""
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Estimate(Part):

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from gastropath.storage.pages import CohortResult, Estimate, Part
+from gastropath.part import Part
+from gastropath.storage.pages import CohortResult, Estimate
 
 Unit = Literal["days", "weeks", "months", "years"]
 

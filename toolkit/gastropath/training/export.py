@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from gastropath.models import model  # noqa: F401  (turns ONNX Runtime's telemetry off)
+from gastropath.models import cpu  # noqa: F401  (turns ONNX Runtime's telemetry off)
 from gastropath.models.manifest import WEIGHTS_FILE
 from gastropath.training.byte_input import SCALED, take_bytes
 from gastropath.training.fields import Sampler

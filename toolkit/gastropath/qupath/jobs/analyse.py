@@ -1,58 +1,60 @@
 """Analyse: run the models on the open image, and print its case."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import cast
 
-from gastropath.cases.analysis import find_objects
-from gastropath.cases.case_folder import issue
-from gastropath.cases.fit_file import read_fit
-from gastropath.cases.job import case_slide
+from gastropath.cases.job import CaseJob, Steps
+from gastropath.cases.runner import run_case
 from gastropath.errors import GastropathError
-from gastropath.findings.plan import Plan
 from gastropath.models.model import Device
 from gastropath.objects.vocabulary import LYMPHOCYTE, OTHER_NUCLEUS
-from gastropath.qupath.changes import with_cell_calls
-from gastropath.qupath.entries import facts_of
 from gastropath.qupath.forms import arguments, options
 from gastropath.qupath.jobs import case_report
 from gastropath.qupath.session import Session
-from gastropath.scoring.assess import assess
-from gastropath.scoring.case import Case
+from gastropath.sections.slide import CaseSlide
 
 _KEYS = ("only", "model", "device", "biopsy", *case_report.OPTIONS)
 
 
 def run(session: Session) -> None:
-    given, repeated = options(session.args, _KEYS), arguments(session.args, _KEYS)
+    given = options(session.args, _KEYS)
+    repeated = arguments(session.args, _KEYS)
     device = cast(Device, given.get("device", "cpu"))
-    plan = Plan.of(given.get("only"), repeated.get("model", []), device)
-    paper = case_report.paper_of(given)
-    image, folder = session.current, case_report.case_folder(session, given)
-    facts = facts_of(session.case_entries) if session.project else None
-    fit = read_fit(given.get("fit"))
-    selected = _selected(session, repeated.get("biopsy", []))
-    Case.of([case_report.checked_slide(image)], facts)  # refuses bad facts before the models run
-    objects = with_cell_calls(image.objects)
-    found = find_objects(image.slide, objects, plan, selected, session.progress)
-    slide = case_slide(image.slide, found, image.site)
+    steps = Steps.of(given.get("only"), repeated.get("model", []), device)
+    image = session.current
+    slide = replace(image.job(), selected=_selected(session, repeated.get("biopsy", [])))
+    job = replace(case_report.case_job(session, given), slides=[slide], steps=steps)
     session.ask("hide", classes=[LYMPHOCYTE, OTHER_NUCLEUS])
+    if len(session.case_entries) <= 1:
+        _store_and_print(session, job, 0, given)
+        return
+    (analysed,) = run_case(replace(job, printed=False), session.progress).slides
     try:
         images = session.case_images()
-        slides = case_report.slides_of([other for other in images if other is not image])
-        slides.insert(here := images.index(image), slide)
-        case = Case.of(slides, facts, fit)
-        measured = assess(case).measured_slides()[here]
+        slides = [
+            replace(slide, objects=analysed.objects) if other is image else other.outlined_job()
+            for other in images
+        ]
+        whole_case = replace(job, slides=slides, steps=None)
+        _store_and_print(session, whole_case, images.index(image), given)
     except GastropathError as reason:
-        image.store(assess(Case.of([slide], facts)).measured_slides()[0].objects)
+        image.store(analysed.objects)
         session.say(f"{image.name} is analysed, but its case has no report yet. {reason}")
-        return
+
+
+def _store_and_print(session: Session, job: CaseJob, position: int, given: dict[str, str]) -> None:
+    """QuPath imports the objects of the slide at `position` while the report is printed."""
     with ThreadPoolExecutor(1) as background:
-        stored = background.submit(image.store, measured.objects)  # QuPath imports while we print
-        try:
-            issued = issue(case, [each.slide for each in images], folder, paper)
-        finally:
-            stored.result()
-    case_report.announce(session, issued.result, folder)
+        storing = []
+
+        def store(slides: list[CaseSlide]) -> None:
+            storing.append(background.submit(session.current.store, slides[position].objects))
+
+        finished = run_case(job, session.progress, store)
+        storing[0].result()
+    case_report.publish(session, finished, given)
+    case_report.announce(session, finished.result, given)
 
 
 def _selected(session: Session, names: list[str]) -> list[str]:
@@ -60,4 +62,6 @@ def _selected(session: Session, names: list[str]) -> list[str]:
     annotations = [item for item in session.current.objects if item.kind == "annotation"]
     if unknown := set(names) - {item.label for item in annotations}:
         raise GastropathError(f"{session.current.name} has no biopsy named {min(unknown)}.")
-    return [a.id for a in annotations if (a.label in names if names else a.id in session.selected)]
+    if names:
+        return [item.id for item in annotations if item.label in names]
+    return [item.id for item in annotations if item.id in session.selected]

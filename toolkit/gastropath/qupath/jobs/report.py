@@ -1,9 +1,9 @@
 """Report: take the pathologist's word, and score the case as it stands. No model runs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from gastropath.cases.case_folder import issue
-from gastropath.cases.fit_file import read_fit
+from gastropath.cases.runner import run_case
 from gastropath.objects import PathObject
 from gastropath.objects.outlines import PREFIX
 from gastropath.printing.words import GRADES
@@ -12,7 +12,6 @@ from gastropath.qupath.forms import Page, Question, fill_in, keys_of, options
 from gastropath.qupath.jobs import case_report
 from gastropath.qupath.session import Session
 from gastropath.scoring.case import Case
-from gastropath.scoring.sign_off import sign_off
 from gastropath.sections.facts import BiopsyFacts, CaseFacts
 from gastropath.sections.slide import CaseSlide
 
@@ -43,29 +42,32 @@ _BIOPSY: Mapping[str, tuple[str, Mapping[str, str]]] = {
 
 def run(session: Session) -> None:
     images = session.case_images()
-    slides, here = case_report.slides_of(images), images.index(session.current)
+    jobs = [image.outlined_job() for image in images]
+    slides = [CaseSlide(image.name, image.slide.mpp, image.objects) for image in images]
+    here = images.index(session.current)
     known = facts_of(session.case_entries) if session.project else CaseFacts()
-    biopsies = sorted((f.annotation for f in slides[here].fragments), key=lambda b: b.label)
+    biopsies = sorted((f.annotation for f in slides[here].outlines), key=lambda b: b.label)
     pages = [_case_page([*slides, slides[here]], known), *map(_biopsy_page, biopsies)]
     given = options(session.args, [*case_report.OPTIONS, *keys_of(pages)])
-    paper, folder = case_report.paper_of(given), case_report.case_folder(session, given)
-    fit = read_fit(given.get("fit"))
+    job = case_report.case_job(session, given)
 
     answers, *entered = fill_in(session, "Report", pages, given)
     by_id = {biopsy.id: typed for biopsy, typed in zip(biopsies, entered, strict=True)}
-    slides[here] = slides[here].with_biopsies(lambda biopsy: _noted(biopsy, by_id[biopsy.id]))
+    noted = slides[here].with_biopsies(lambda biopsy: _noted(biopsy, by_id[biopsy.id]))
     reviewer = answers.pop("sign", "")
     facts = case_report.stated_facts(known.model_dump(exclude_unset=True) | answers)
-    case = Case.of(slides, facts, fit)
-    case = sign_off(case, reviewer) if reviewer else case
-    issued = issue(case, [image.slide for image in images], folder, paper, session.progress)
-    for image, slide in zip(images, issued.slides, strict=True):
+    jobs[here] = replace(jobs[here], objects=noted.objects)
+    finished = run_case(
+        replace(job, slides=jobs, facts=facts, sign=reviewer or None), session.progress
+    )
+    case_report.publish(session, finished, given)
+    for image, slide in zip(images, finished.slides, strict=True):
         image.store(slide.objects, save=True)
     if reviewer and not (session.saving and session.project):
         session.say(
             "The sign-off is not saved with the objects yet. Save the image, or use --save."
         )
-    case_report.announce(session, issued.result, folder)
+    case_report.announce(session, finished.result, given)
 
 
 def _case_page(slides: Sequence[CaseSlide], known: CaseFacts) -> Page:

@@ -1,10 +1,9 @@
-"""Set up: outline the fragments, name them, and record the case."""
+"""Set up: outline the outlines, name them, and record the case."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from textwrap import fill
 
-from gastropath.cases.job import case_slide
 from gastropath.cases.outlines import outline_fragments
 from gastropath.errors import GastropathError
 from gastropath.objects.outlines import PREFIX, outlines_of
@@ -45,14 +44,14 @@ def run(session: Session) -> None:
     named = [replace(o, name=names[o.id]) if o.id in names else o for o in image.objects]
     stated = {key: answers[key] for key in _SLIDE if key in answers}
     facts = stated_facts({k: v for k, v in (known | stated).items() if k != "site"})
-    slide = case_slide(image.slide, named, stated.get("site", image.site))
+    slide = CaseSlide(image.name, image.slide.mpp, named).sited(stated.get("site", image.site))
     if stray := stray_entries(biopsies, facts.case):
         slide = _renumbered(slide, facts.case, given.get("keep") or _what_to_keep(session, stray))
     (slide,) = Case.of([slide], facts).slides
     image.store(slide.objects)
     if image.entry:
         _record(session, image.entry, stated)
-    sites = (f"{f.annotation.label} ({f.reading.site or 'no site'})" for f in slide.fragments)
+    sites = (f"{f.annotation.label} ({f.reading.site or 'no site'})" for f in slide.outlines)
     session.say(f"Biopsies: {', '.join(sites)}.")
 
 
@@ -79,9 +78,9 @@ def _known(session: Session) -> dict[str, str]:
         return {key: text for key, text in image.entry.stated.items() if text}
     return {
         key: text
-        for fragment in outlines_of(image.objects)
+        for outline in outlines_of(image.objects)
         for key in _SLIDE
-        if (text := fragment.annotation.metadata.get(PREFIX + key))
+        if (text := outline.annotation.metadata.get(PREFIX + key))
     }
 
 

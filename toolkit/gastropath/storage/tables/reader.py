@@ -2,30 +2,25 @@
 
 import csv
 import io
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
 from gastropath.errors import GastropathError
 from gastropath.storage.tables.limits import MOST_BYTES, MOST_CELLS, Allowance, too_large
 from gastropath.storage.tables.sheet import Column, Sheet, listed, no_such_column, positions
 from gastropath.storage.tables.writer import unguarded
+from gastropath.storage.text import decode
 
 Grid = list[list[str]]
 
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN = 50
-_ENCODINGS = ["utf-8", "windows-1252"]
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "mean", "average")
 _SAVE_AGAIN = "Save it as an Excel workbook (.xlsx) or as CSV UTF-8."
 _MARKDOWN_LINE = re.compile(r"^(?:```\w*|[-: ]*\|[-:| ]*)\r?$", re.MULTILINE)
 """A fence, or the rule below a table's header."""
-
-logging.getLogger("bs4").addHandler(logging.NullHandler())
 
 
 def read_sheet(path: Path | str, required: Sequence[Column]) -> Sheet:
@@ -68,10 +63,7 @@ def _from_workbook(name: str, content: bytes, required: Sequence[Column]) -> She
 
 
 def _from_text(name: str, content: bytes, required: Sequence[Column]) -> Sheet:
-    text = UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
-    if "\0" in text or "\ufffd" in text:
-        raise GastropathError(f"{name} is not text in a known encoding. {_SAVE_AGAIN}")
-    text = _MARKDOWN_LINE.sub("", text)
+    text = _MARKDOWN_LINE.sub("", decode(content, name, _SAVE_AGAIN))
     separator = max(_SEPARATORS, key=lambda s: _fit(_first_rows(text, s), required))
     if text.count(separator) > MOST_CELLS:
         raise too_large(name)

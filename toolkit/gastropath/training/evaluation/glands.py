@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.cases.analysis import find_objects
-from gastropath.findings.glands import find_glands
+from gastropath.findings.gland_shapes import find_glands
 from gastropath.findings.plan import Plan
 from gastropath.models.model import Model
 from gastropath.models.scan import Scan
@@ -40,7 +40,7 @@ def _matches(pairs: list[Pair]) -> Matches:
 
 def glas_pairs(model: Model, data: Path, split: str, stain: Stain) -> dict[str, Pair]:
     """By picture, as `analyze` finds them with no annotations."""
-    pairs, plan = {}, Plan({**Plan.of("metaplasia").models, "glands": model})
+    pairs, plan = {}, Plan.of("metaplasia", [model.folder])
     for path, labelled in public_sets.glas(data, split):
         slide = restained(open_slide(path, public_sets.GLAS_MPP), stain)
         glands = by_role(find_objects(slide, [], plan))[Role.GLAND]

@@ -29,7 +29,7 @@ _WORST_CLEAN = "Percent of metaplasia in its worst fragment"
 
 
 def analysed(model: Model, slide: Slide) -> list[PathObject]:
-    return find_objects(slide, [], Plan({**Plan.of("glands").models, "metaplasia": model}))
+    return find_objects(slide, [], Plan.of("metaplasia", [model.folder]))
 
 
 def share(objects: list[PathObject]) -> float:

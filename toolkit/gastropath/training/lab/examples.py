@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from gastropath.cases.job import group_by_case
+from gastropath.cases.listed_case import group_by_case
 from gastropath.cases.outlines import check_on_slide
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject

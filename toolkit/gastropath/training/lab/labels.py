@@ -13,9 +13,10 @@ from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import anchors, inside, multipoint, union
-from gastropath.objects.outlines import MODEL, UNFIT, lesion_meant
+from gastropath.objects.outlines import UNFIT, lesion_meant
 from gastropath.objects.vocabulary import Role
 from gastropath.sections.contents import SlideContents
+from gastropath.sections.record import MODEL, UNFIT
 from gastropath.sections.slide import CaseSlide
 from gastropath.slides import Slide
 from gastropath.slides.tissue import find_tissue
@@ -66,7 +67,7 @@ class Reviewed:
     def __init__(self, slide: Slide, objects: list[PathObject], signed: bool, whole: bool) -> None:
         self.slide = slide
         self.on = SlideContents(CaseSlide(slide.name, slide.mpp, objects))
-        self.signed = [f for f in self.on.slide.fragments if signed]
+        self.signed = [f for f in self.on.slide.outlines if signed]
         self.checked = slide.outline if whole else union(filter(_is_checked, objects))
         self.usable = slide.outline.difference(self.on.ignored)
         self.suspected = joined(suspicion.region for suspicion in self.on.suspicions)

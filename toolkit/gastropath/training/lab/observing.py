@@ -10,9 +10,9 @@ from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.findings.field_calls import IM_PROBABILITY, values_at
-from gastropath.findings.glands import find_glands
+from gastropath.findings.gland_shapes import find_glands
+from gastropath.findings.goblet_calls import assess_glands
 from gastropath.findings.lymphocytes import nuclei_in
-from gastropath.findings.metaplasia import assess_glands
 from gastropath.findings.slide_call import slide_call, slide_maps
 from gastropath.models.scan import Scan
 from gastropath.objects import PathObject

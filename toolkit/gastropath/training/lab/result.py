@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from gastropath.storage.pages import CohortResult, Estimate, LeftOut, Part
+from gastropath.part import Part
+from gastropath.storage.pages import CohortResult, Estimate, LeftOut
 
 _SIGNIFICANT = 0.05
 _LEAST_FOR_A_TEST = 6

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gastropath.cases.case_sheet import SLIDE, specimens_of
+from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
 from gastropath.cases.job import SlideFile
 from gastropath.cases.organs import STOMACH
 from gastropath.cases.verdicts import read_verdicts
@@ -108,7 +108,7 @@ def _sheet(path: Path, reading: Reading) -> Iterator[Material]:
         dict(zip(sheet.rows, sheet.labels(column), strict=True)) if sheet.has(column) else {}
         for column in ("patient", "label")
     )
-    for specimen in specimens_of(sheet, path.parent, reading.mpp):
+    for specimen in cases_in_sheet(sheet, path.parent, reading.mpp):
         for slide, row in zip(specimen.slides, specimen.rows, strict=True):
             file, patient, label = Path(slide.path), patients.get(row) or "", labels.get(row) or ""
             drawn = Path(slide.annotations) if slide.annotations else _beside(file) or ()

@@ -1,0 +1,61 @@
+"""The lesion model's own word on a case, with no pathologist's work in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from gastropath.cases.heatmaps import Heatmaps, heatmaps_of
+from gastropath.findings.lesions import LESION_AREAS
+from gastropath.objects.vocabulary import Role, role_of
+from gastropath.part import Part
+from gastropath.scoring.assess import Assessment
+from gastropath.scoring.case import Case
+from gastropath.sections.record import FOUND
+from gastropath.slides import Slide
+
+
+class ModelClass(Part):
+    label: Literal["M", "D", "N"] | None
+    model: str
+    gap: str | None = None
+    """Why not all tissue could be searched."""
+    isolated: bool = False
+    """Whether there are suspicious spots too small to count."""
+    stamps: list[str | None] = Field(default_factory=list)
+    """Of the slides that were read."""
+
+
+@dataclass(frozen=True)
+class Screening:
+    """Without a class where the lesion step did not run."""
+
+    model_class: ModelClass | None
+    heatmaps: Heatmaps
+
+
+def screening_of(
+    given: Case, assessment: Assessment, scans: Sequence[Slide | None]
+) -> Screening | None:
+    """None where the case was `given` with more than outlines, which would bias the class."""
+    result = assessment.result
+    drawn = [item for slide in given.slides for item in slide.objects]
+    worked_on = any(role_of(item) is not Role.OTHER or FOUND in item.metadata for item in drawn)
+    if worked_on or result.review.status != "not reviewed":
+        return None
+    tissue = assessment.tissue
+    gaps = [
+        f"{section.on.slide.name}: {reason}"
+        for section in tissue.sections
+        if (reason := section.why_not_run(LESION_AREAS.step))
+    ]
+    if LESION_AREAS.step not in result.models and not gaps:
+        return Screening(None, Heatmaps())
+    model_class = ModelClass(
+        label=result.diagnosis.suggested_class,
+        model=result.models.get(LESION_AREAS.step, ""),
+        gap=gaps[0] if gaps else result.diagnosis.suggested_reason,
+        isolated=any(suspicion.isolated for on in tissue.slides for suspicion in on.suspicions),
+    )
+    return Screening(model_class, heatmaps_of(tissue, scans))
