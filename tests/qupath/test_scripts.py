@@ -71,7 +71,7 @@ def test_only_the_selected_biopsy_is_analysed_and_the_whole_case_is_printed(case
     result = case.result("selected")
     assert "ours" in result.models["glands"]
     assert (result.slides, result.case.age) == (["jar 1", "jar 2"], 71)
-    assert [(b.name, b.site, b.glands > 0) for b in result.biopsies] == [
+    assert [(b.name, b.site, bool(b.glands)) for b in result.biopsies] == [
         ("A1", "antrum", True),
         ("left", "corpus", True),
         ("right", "corpus", False),

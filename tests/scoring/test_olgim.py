@@ -162,7 +162,7 @@ def test_an_unknown_site_is_scored_but_not_staged():
 
 def test_a_gland_in_overlapping_biopsies_counts_once():
     result = result_of([*biopsy("A1"), area(500, 0, 1000, 1000, name="A2")])
-    assert sum(b.glands for b in result.biopsies) == 100
+    assert sum(b.glands or 0 for b in result.biopsies) == 100
 
 
 def test_a_drawn_gland_replaces_the_models_under_it():

@@ -13,7 +13,7 @@ from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import anchors, inside, multipoint, union
-from gastropath.objects.outlines import UNFIT, lesion_meant
+from gastropath.objects.outlines import lesion_meant
 from gastropath.objects.vocabulary import Role
 from gastropath.sections.contents import SlideContents
 from gastropath.sections.record import MODEL, UNFIT
