@@ -9,13 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import openslide
+import tifffile
 from PIL import Image, UnidentifiedImageError
 
 from gastropath.errors import GastropathError
 from gastropath.pixel_size import checked_mpp, square_mpp
 from gastropath.slides.levels import OpenSlideLevel, PictureLevel, damaged
 from gastropath.slides.plain_tiff import checked_pages, no_colour, tiff_levels
-from gastropath.slides.slide import GLASS, Pixels, Slide
+from gastropath.slides.slide import GLASS, Pixels, Scene, Slide
+from gastropath.slides.tissue import find_tissue
 
 _PLAIN_TIFF_VENDORS = ("aperio", "generic-tiff")
 """Formats whose levels are whole TIFF pages with no overlap between tiles."""
@@ -114,7 +116,21 @@ def _open_scan(path: Path, vendor: str, mpp: float | None) -> Slide:
         if pages and pages[0].bitspersample > 8:
             _refuse_black(_middle(levels[-1]), path)
         used = tiff_levels(path, vendor, levels, pages, resources) if pages else levels
-        return Slide(path.name, width, height, mpp, used, (x, y), resources.pop_all())
+        scenes = _other_scenes(path, mpp) if vendor == "generic-tiff" else []
+        return Slide(path.name, width, height, mpp, used, (x, y), resources.pop_all(), scenes)
+
+
+def _other_scenes(path: Path, mpp: float) -> list[Scene]:
+    scenes = []
+    with tifffile.TiffFile(path) as tiff:
+        for number, series in enumerate(tiff.series[1:] if tiff.is_ome else [], 2):
+            if series.axes != "YXS" or series.name.lower().startswith(("label", "macro", "thumb")):
+                continue
+            pixels = series.levels[-1].asarray()
+            scene = picture_slide(pixels, mpp * series.shape[1] / pixels.shape[1])
+            if area_mm2 := find_tissue(scene).area * scene.mpp**2 / 1e6:
+                scenes.append(Scene(f"scene {number}", area_mm2))
+    return scenes
 
 
 def _middle(level: OpenSlideLevel) -> Pixels:

@@ -35,6 +35,14 @@ class Level(Protocol):
 
 
 @dataclass(frozen=True)
+class Scene:
+    """A further scan in a slide's file, which is not read, and the area of its tissue."""
+
+    name: str
+    area_mm2: float
+
+
+@dataclass(frozen=True)
 class Slide:
     """A slide as QuPath shows it: `width` by `height` pixels of `mpp` µm, origin top left."""
 
@@ -46,6 +54,8 @@ class Slide:
     origin: tuple[int, int] = (0, 0)
     """Where QuPath's origin lies in the file, at full resolution."""
     resources: ExitStack = field(default_factory=ExitStack, repr=False)
+    other_scenes: Sequence[Scene] = ()
+    """The file's further scenes that hold tissue. Nothing in them is searched."""
 
     @property
     def outline(self) -> shapely.Polygon:
