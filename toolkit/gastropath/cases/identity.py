@@ -19,10 +19,12 @@ __all__ = ["findings_fit", "shows", "take_fingerprint"]
 _FINEST_MPP = 16.0
 _TISSUE_PX = 10_000
 """As many as usually fit in the text."""
+_SAMPLES = 4
 _LEAST_TISSUE_PX = 150
-_LEAST_DETAIL_SHADES = 0.5
-_DETAIL_PX = 1.5
-_LEAST_CORRELATION = 0.7
+_LEAST_DETAIL_SHADES = 0.4
+_DETAIL_PX = 0.7
+_LEAST_CORRELATION = 0.85
+"""The same slide gave 0.97 or more. The next section, laid on it as well as can be, gave 0.80."""
 
 
 def take_fingerprint(slide: Slide, region: BaseGeometry) -> Fingerprint:
@@ -89,9 +91,9 @@ def _surroundings(fingerprint: Fingerprint) -> BaseGeometry:
 
 def _read(slide: Slide, window: Window) -> Pixels:
     """Averaged from finer pixels, so that it matters little which levels the file has."""
-    edges = np.array([window.x, window.y, window.width, window.height]) * 2
+    edges = np.array([window.x, window.y, window.width, window.height]) * _SAMPLES
     x, y, width, height = edges.tolist()
-    fine = slide.read(Window(x, y, width, height, window.downsample / 2))
+    fine = slide.read(Window(x, y, width, height, window.downsample / _SAMPLES))
     size = (window.width, window.height)
     return np.asarray(cv2.resize(fine, size, interpolation=cv2.INTER_AREA), np.uint8)
 

@@ -35,7 +35,7 @@ class Fingerprint:
 
     def to_text(self) -> str:
         """The fingerprint in ASCII."""
-        return _VERSION + base64.b64encode(zlib.compress(self._to_bytes())).decode("ascii")
+        return _VERSION + base64.b64encode(zlib.compress(self.to_bytes())).decode("ascii")
 
     @classmethod
     def from_text(cls, text: str) -> Self:
@@ -49,15 +49,16 @@ class Fingerprint:
             raise ValueError("The fingerprint's scale is damaged.")
         return cls(pixels, x, y, downsample)
 
-    def _to_bytes(self) -> bytes:
+    def to_bytes(self) -> bytes:
+        """All that the fingerprint holds, uncompressed."""
         height, width = self.pixels.shape
         return _HEADER.pack(self.x, self.y, width, height, self.downsample) + self.pixels.tobytes()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Fingerprint) and self._to_bytes() == other._to_bytes()
+        return isinstance(other, Fingerprint) and self.to_bytes() == other.to_bytes()
 
     def __hash__(self) -> int:
-        return hash(self._to_bytes())
+        return hash(self.to_bytes())
 
 
 def _unpacked(text: str) -> bytes:

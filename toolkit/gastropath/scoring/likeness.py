@@ -1,9 +1,11 @@
-"""How alike two sections are, once one is laid on the other."""
+"""How alike two sections are in shape and, once one is laid on the other, in detail."""
 
 import math
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gastropath.objects.fingerprint import SHADES, Fingerprint
@@ -14,83 +16,102 @@ Pose = NDArray[np.float64]
 
 _SKETCH_PX = 28
 _SKETCH_RADII = 5.0
-"""A sketch's side, in the section's radii of gyration."""
+"""A sketch's side, in radii of gyration."""
+_SKETCH_SCALES_PER_OCTAVE = 3
 _ANGLES = 40
-_SHIFT_PX = 3
-_POSES_TRIED = 2
+_SHIFT_PX = 4
+_POSES_KEPT = 2
+
 _VIEW_PX = 80
+"""The side of a square with as many pixels as a section has in a close look."""
 _FINEST_VIEW_UM = 20.0
-_WARP_PX = 6.0
+_VIEW_MARGIN_PX = 12
+_STIFFNESS_PX = 6.0
 """Tissue stretches, but not so freely that anything can be made to fit."""
 _DETAIL_PX = 3.0
 
 
-class Section:
-    """A fingerprint in µm. `centre` is on its slide."""
+@dataclass(frozen=True)
+class RoughFit:
+    """`poses` lay one section on another, best first, in µm on their slides."""
 
-    def __init__(self, fingerprint: Fingerprint, mpp: float, slide: int) -> None:
-        self.slide = slide
-        self.pixel_um = fingerprint.downsample * mpp
-        tissue = (fingerprint.pixels > 0).astype(np.float32)
-        self.layers = np.dstack([tissue, fingerprint.pixels / np.float32(SHADES)])
+    poses: list[Pose]
+    correlation: float
+    ambiguity: float
+    """The best pose's misfit over that of the next. Near 1 for ovals, which fit either way."""
+
+
+class Section:
+    """A fingerprint with some tissue in it, measured in µm on its slide."""
+
+    def __init__(self, fingerprint: Fingerprint, mpp: float) -> None:
+        pixel_um = fingerprint.downsample * mpp
+        tissue = fingerprint.pixels > 0
         corner = np.array([fingerprint.x, fingerprint.y]) + 0.5
-        self.to_slide = _pose(corner * self.pixel_um, self.pixel_um)
-        points = (np.argwhere(tissue)[:, ::-1] + corner) * self.pixel_um
+        points = (np.argwhere(tissue)[:, ::-1] + corner) * pixel_um
         self.centre = points.mean(0)
         self.radius = math.sqrt(points.var(0).sum())
-        self.area = len(points) * self.pixel_um**2
+        self.area = len(points) * pixel_um**2
         self.bounds = points.min(0), points.max(0)
-        self._sketches: dict[int, tuple[Picture, Picture]] = {}
+        self._layers = np.dstack([tissue, fingerprint.pixels / SHADES]).astype(np.float32)
+        self._to_slide = _pose(corner * pixel_um, pixel_um)
+        self._sketches: dict[float, tuple[Picture, Picture]] = {}
 
     def view(self, frame: Pose, size: tuple[int, int]) -> Picture:
         """Tissue and darkness, as two channels. `frame` takes the view's pixels to the slide."""
-        matrix = np.linalg.solve(self.to_slide, frame)
-        layers = self.layers
-        if (scale := math.hypot(*matrix[0, :2])) > 1.3:
-            layers = _blurred(layers, 0.4 * scale)
+        matrix = np.linalg.solve(self._to_slide, frame)
+        reduction = math.hypot(*matrix[0, :2])
+        layers = _blurred(self._layers, 0.4 * reduction) if reduction > 1.3 else self._layers
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return np.asarray(cv2.warpAffine(layers, matrix[:2], size, flags=flags), np.float32)
 
-    def sketches(self, step: int) -> tuple[Picture, Picture]:
-        """Tiny pictures as rows of unit length: in each of `_TURNS`, and at each of `_SHIFTS`."""
-        if step not in self._sketches:
+    def sketches(self, pixel_um: float) -> tuple[Picture, Picture]:
+        """Tiny pictures of the section, one to a row: in every turn, and at every shift."""
+        if pixel_um not in self._sketches:
             side = _SKETCH_PX + 2 * _SHIFT_PX
-            frame = _pose(self.centre, _step_um(step)) @ _pose(np.full(2, (1 - side) / 2))
+            frame = _pose(self.centre - pixel_um * (side - 1) / 2, pixel_um)
             sketch = _blurred(self.view(frame, (side, side)).sum(2), 0.6)
             sketch -= _blurred(sketch, 3.0)
-            turned = cv2.remap(sketch, _TURN_MAP, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
-            shifted = np.lib.stride_tricks.sliding_window_view(sketch, (_SKETCH_PX,) * 2)
-            norm = np.linalg.norm(sketch) + 1e-6
-            rows = (-1, _SKETCH_PX**2)
-            self._sketches[step] = turned.reshape(rows) / norm, shifted.reshape(rows) / norm
-        return self._sketches[step]
+            sketch /= np.linalg.norm(sketch) + 1e-6
+            turned = _remapped(sketch, _TURNED_GRIDS + (side - 1) / 2)
+            shifted = sliding_window_view(sketch, (_SKETCH_PX, _SKETCH_PX))
+            self._sketches[pixel_um] = turned, shifted.reshape(len(_SHIFTS), -1)
+        return self._sketches[pixel_um]
 
 
-def rough_poses(first: Section, second: Section) -> tuple[float, list[Pose]]:
-    """How well sketches of the two correlate at best, and the poses that are worth a close look."""
-    pixel_um = max(first.radius, second.radius) * _SKETCH_RADII / _SKETCH_PX
-    step = round(3 * math.log2(pixel_um))
-    correlations = first.sketches(step)[0] @ second.sketches(step)[1].T
-    best = correlations.max(1).reshape(2, _ANGLES)
-    peaks = best * (best >= np.roll(best, 1, 1)) * (best >= np.roll(best, -1, 1))
+def rough_fit(first: Section, second: Section) -> RoughFit:
+    """Tries sketches of the two on each other at every angle, mirrored and not."""
+    octaves = math.log2(max(first.radius, second.radius) * _SKETCH_RADII / _SKETCH_PX)
+    pixel_um = math.exp2(round(octaves * _SKETCH_SCALES_PER_OCTAVE) / _SKETCH_SCALES_PER_OCTAVE)
+    turned, _ = first.sketches(pixel_um)
+    _, shifted = second.sketches(pixel_um)
+    correlations = turned @ shifted.T
+    by_angle = correlations.max(1).reshape(2, _ANGLES)
+    neighbours = np.maximum(np.roll(by_angle, 1, 1), np.roll(by_angle, -1, 1))
+    peaks = np.where(by_angle >= neighbours, by_angle, 0).ravel()
+    turns = np.argsort(-peaks, kind="stable")
     poses = []
-    for turn in np.argsort(-peaks.ravel(), kind="stable")[:_POSES_TRIED]:
-        shift = _SHIFTS[correlations[turn].argmax()] * _step_um(step)
+    for turn in turns[:_POSES_KEPT]:
+        shift = _SHIFTS[correlations[turn].argmax()] * pixel_um
         poses.append(_pose(second.centre + shift) @ _TURNS[turn].T @ _pose(-first.centre))
-    return float(best.max()), poses
+    misfit, next_misfit = np.maximum(1 - peaks[turns[:2]], 0.01)
+    return RoughFit(poses, float(peaks.max()), float(misfit / next_misfit))
 
 
-def evidence(first: Section, second: Section, pose: Pose) -> float:
-    """Starts from `pose`, lets the first section stretch a little, and compares their detail."""
+def shared_detail(first: Section, second: Section, pose: Pose) -> float:
+    """The correlation of their detail, times the root of the number of pixels that they share.
+
+    The first section is laid on the second by `pose`, and may then stretch a little.
+    """
     pixel_um = max(math.sqrt(second.area) / _VIEW_PX, _FINEST_VIEW_UM)
     low, high = second.bounds
-    frame = _pose(low - 8 * pixel_um, pixel_um)
-    width, height = ((high - low) / pixel_um + 32).astype(int) // 16 * 16
+    frame = _pose(low - _VIEW_MARGIN_PX * pixel_um, pixel_um)
+    width, height = ((high - low) / pixel_um).astype(int) + 2 * _VIEW_MARGIN_PX
     fixed = second.view(frame, (width, height))
     moving = first.view(np.linalg.solve(pose, frame), (width, height))
     moving = _stretched(moving, fixed)
     shared = np.minimum(fixed[..., 0], moving[..., 0])
-    inner = _blurred(shared, 1.5) > 0.8
+    inner = _blurred(shared, 1.5) > 0.8  # all sections have a pale rim
     one, other = _detail(fixed)[inner], _detail(moving)[inner]
     correlation = one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-6)
     return float(correlation) * math.sqrt(len(one))
@@ -99,11 +120,11 @@ def evidence(first: Section, second: Section, pose: Pose) -> float:
 def _stretched(moving: Picture, fixed: Picture) -> Picture:
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     finder.setFinestScale(0)
-    flow = finder.calc(_grey(fixed), _grey(moving), None)  # type: ignore[call-overload]
+    still = np.zeros_like(fixed)
+    flow = np.asarray(finder.calc(_grey(fixed), _grey(moving), still), np.float32)
     weight = fixed[..., :1] + 0.01
-    flow = _blurred(flow * weight, _WARP_PX) / _blurred(weight, _WARP_PX)[..., None]
-    flags = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    return np.asarray(cv2.remap(moving, flow, None, flags), np.float32)  # type: ignore[call-overload]
+    flow = _blurred(flow * weight, _STIFFNESS_PX) / _blurred(weight, _STIFFNESS_PX)[..., None]
+    return _remapped(moving, flow, cv2.WARP_RELATIVE_MAP)
 
 
 def _grey(view: Picture) -> NDArray[np.uint8]:
@@ -113,7 +134,8 @@ def _grey(view: Picture) -> NDArray[np.uint8]:
 def _detail(view: Picture) -> Picture:
     """How much darker each pixel is than the tissue round it."""
     around = _blurred(view, _DETAIL_PX)
-    return view[..., 1] - view[..., 0] * around[..., 1] / (around[..., 0] + 1e-6)
+    usual = around[..., 1] / (around[..., 0] + 1e-6)
+    return view[..., 1] - view[..., 0] * usual
 
 
 def _blurred(picture: Picture, sigma_px: float) -> Picture:
@@ -121,8 +143,9 @@ def _blurred(picture: Picture, sigma_px: float) -> Picture:
     return np.asarray(blurred, np.float32)
 
 
-def _step_um(step: int) -> float:
-    return math.pow(2, step / 3)
+def _remapped(picture: Picture, xy: NDArray[np.floating], flags: int = 0) -> Picture:
+    x, y = cv2.split(xy.astype(np.float32))
+    return np.asarray(cv2.remap(picture, x, y, cv2.INTER_LINEAR | flags), np.float32)
 
 
 def _pose(shift: NDArray[np.floating], scale: float = 1.0) -> Pose:
@@ -145,6 +168,4 @@ def _grid(side: int) -> NDArray[np.float64]:
 
 _TURNS = _turns()
 _SHIFTS = _grid(2 * _SHIFT_PX + 1)
-_TURN_MAP = (_grid(_SKETCH_PX) @ _TURNS[:, :2, :2].mT + (_SKETCH_PX - 1) / 2 + _SHIFT_PX).astype(
-    np.float32
-)
+_TURNED_GRIDS = _grid(_SKETCH_PX) @ _TURNS[:, :2, :2].mT

@@ -1,26 +1,32 @@
-"""Which sections were cut from one piece of tissue."""
+"""Which sections were cut from one piece of tissue.
+
+Shared detail alone makes a pair sure. So do any two of these: a trace of shared detail, a shape
+that fits in only one way, and lying where a matched neighbour says that it should.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from gastropath.objects.fingerprint import Fingerprint
-from gastropath.scoring.likeness import Pose, Section, evidence, rough_poses
+from gastropath.scoring.likeness import Pose, RoughFit, Section, rough_fit, shared_detail
 
 _LEAST_TISSUE_PX = 50
 _LARGEST_AREA_RATIO = 3.0
-_FAILED_LOOKS = 3
-"""A piece that has failed against this many of its likeliest partners has no more."""
+_MOST_FAILURES = 3
+"""A piece that has failed against this many of its likeliest partners looks for no more."""
 
-_SURE_EVIDENCE = 13.0
-_POSSIBLE_EVIDENCE = 10.0
-_POSSIBLE_SHAPE = 0.91
-_ARRANGED_SHAPE = 0.6
-"""Enough for sections that lie where their neighbours say that they should."""
+_SURE_DETAIL = 13.0
+_POSSIBLE_DETAIL = 10.0
+_TRACE_OF_DETAIL = 7.0
+"""Of 3,279 pairs of different pieces, 1% had a trace, and none reached 10."""
+_MOST_AMBIGUITY = 0.4
+_LEAST_CORRELATION = 0.6
 
 _LARGEST_TWIST_DEGREES = 20.0
 _LARGEST_DRIFT_UM = 400.0
@@ -38,23 +44,69 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Matches:
-    """Pairs of indices, best first, with no pair that follows from earlier ones."""
+    """Pairs of indices, best first. A pair that follows from earlier ones is left out."""
 
     sure: list[tuple[int, int]]
     unsure: list[tuple[int, int]]
 
 
-@dataclass
-class _Pair:
-    first: int
-    second: int
-    shape: float
-    poses: list[Pose]
-    evidence: float = 0.0
+@dataclass(frozen=True)
+class _Member:
+    index: int
+    slide: int
+    section: Section
 
-    def reversed(self) -> "_Pair":
-        poses = [np.linalg.inv(pose) for pose in self.poses]
-        return _Pair(self.second, self.first, self.shape, poses, self.evidence)
+
+@dataclass(frozen=True)
+class _Pair:
+    first: _Member
+    second: _Member
+    fit: RoughFit
+
+    @cached_property
+    def closest(self) -> tuple[float, Pose]:
+        """The most detail that they share, and in which pose. This takes milliseconds."""
+        trials = []
+        for pose in self.fit.poses:
+            detail = shared_detail(self.first.section, self.second.section, pose)
+            trials.append((detail, pose))
+            if detail >= _SURE_DETAIL:
+                break
+        return max(trials, key=lambda trial: trial[0])
+
+    @property
+    def detail(self) -> float:
+        return self.closest[0]
+
+    @property
+    def same_shape(self) -> bool:
+        return self.fit.ambiguity <= _MOST_AMBIGUITY
+
+    @property
+    def is_sure(self) -> bool:
+        return self.detail >= (_TRACE_OF_DETAIL if self.same_shape else _SURE_DETAIL)
+
+
+class _Groups:
+    """The sections that have been joined so far."""
+
+    def __init__(self, count: int) -> None:
+        self._labels = np.arange(count)
+
+    def of(self, pair: _Pair) -> set[int]:
+        return {self._labels[pair.first.index], self._labels[pair.second.index]}
+
+    def apart(self, pair: _Pair) -> bool:
+        return len(self.of(pair)) == 2
+
+    def join(self, pairs: Iterable[_Pair]) -> list[tuple[int, int]]:
+        """Gives the indices of the pairs that were still apart."""
+        joined = []
+        for pair in filter(self.apart, pairs):
+            first, second = pair.first.index, pair.second.index
+            self._labels[self._labels == self._labels[first]] = self._labels[second]
+            joined.append((min(first, second), max(first, second)))
+        return joined
 
 
 def match_sections(
@@ -64,99 +116,80 @@ def match_sections(
 
     Only pairs that pass `may_match` are compared. It gets the lower index first.
     """
-    sections = _sections(candidates)
-    pairs = _rough_pairs(sections, may_match)
-    _look_closely(pairs, sections)
-    pairs.sort(key=lambda pair: -pair.evidence)
-    proven = [pair for pair in pairs if pair.evidence >= _SURE_EVIDENCE]
-    possible = [pair for pair in pairs if _is_possible(pair)]
-    groups = np.arange(len(candidates))
-    sure = []
-    for pair in proven:
-        sure += _join(groups, pair)
-    anchors = possible + [pair.reversed() for pair in possible]
-    for pair in sorted(pairs, key=lambda pair: -pair.shape):
-        apart = groups[pair.first] != groups[pair.second]
-        if apart and any(_follows(pair, anchor, sections) for anchor in anchors):
-            sure += _join(groups, pair)
-    unsure = []
-    for pair in possible:
-        unsure += _join(groups, pair)
-    return Matches(sure, unsure)
+    pairs = _pairs(_members(candidates), may_match)
+    likeliest = _likeliest(pairs, _Groups(len(candidates)))
+    groups = _Groups(len(candidates))
+    sure = groups.join(pair for pair in likeliest if pair.is_sure)
+    anchors = [pair for pair in likeliest if pair.is_sure or pair.same_shape]
+    arranged = [pair for pair in pairs if groups.apart(pair) and _is_arranged(pair, anchors)]
+    sure += groups.join(
+        pair for pair in arranged if pair.same_shape or pair.detail >= _TRACE_OF_DETAIL
+    )
+    possible = [pair for pair in likeliest if pair.same_shape or pair.detail >= _POSSIBLE_DETAIL]
+    return Matches(sure, groups.join(arranged + possible))
 
 
-def _sections(candidates: Sequence[Candidate]) -> dict[int, Section]:
-    """By index, in an order that follows from their content."""
-    keys = [(each.fingerprint.to_text(), each.mpp, each.slide) for each in candidates]
-    sections = {}
+def _members(candidates: Sequence[Candidate]) -> list[_Member]:
+    """Those with enough tissue, in an order that follows from their content."""
+    keys = [(each.fingerprint.to_bytes(), each.mpp, each.slide) for each in candidates]
+    members = []
     for index in sorted(range(len(keys)), key=keys.__getitem__):
         candidate = candidates[index]
         if np.count_nonzero(candidate.fingerprint.pixels) >= _LEAST_TISSUE_PX:
-            sections[index] = Section(candidate.fingerprint, candidate.mpp, candidate.slide)
-    return sections
+            section = Section(candidate.fingerprint, candidate.mpp)
+            members.append(_Member(index, candidate.slide, section))
+    return members
 
 
-def _rough_pairs(
-    sections: dict[int, Section], may_match: Callable[[int, int], bool]
-) -> list[_Pair]:
+def _pairs(members: list[_Member], may_match: Callable[[int, int], bool]) -> list[_Pair]:
     """Those of similar size, the most alike in shape first."""
     pairs = []
-    for first, second in combinations(sections, 2):
-        smaller, larger = sorted((sections[first].area, sections[second].area))
-        if larger < _LARGEST_AREA_RATIO * smaller and may_match(*sorted((first, second))):
-            shape, poses = rough_poses(sections[first], sections[second])
-            pairs.append(_Pair(first, second, shape, poses))
-    return sorted(pairs, key=lambda pair: -pair.shape)
+    for first, second in combinations(members, 2):
+        smaller, larger = sorted((first.section.area, second.section.area))
+        earlier, later = sorted((first.index, second.index))
+        if larger < _LARGEST_AREA_RATIO * smaller and may_match(earlier, later):
+            pairs.append(_Pair(first, second, rough_fit(first.section, second.section)))
+    return sorted(pairs, key=lambda pair: -pair.fit.correlation)
 
 
-def _look_closely(pairs: list[_Pair], sections: dict[int, Section]) -> None:
-    """Notes the evidence on the likeliest pairs: a few for each section, however many there are."""
-    groups = np.arange(max(sections, default=0) + 1)
+def _likeliest(pairs: list[_Pair], groups: _Groups) -> list[_Pair]:
+    """A few pairs for each section, however many there are; those with most detail first."""
     failures: Counter[int] = Counter()
-    for pair in pairs:
-        one, other = groups[pair.first], groups[pair.second]
-        if one == other or min(failures[one], failures[other]) >= _FAILED_LOOKS:
+    tried = []
+    for pair in filter(groups.apart, pairs):
+        if min(failures[group] for group in groups.of(pair)) >= _MOST_FAILURES:
             continue
-        for pose in pair.poses:
-            found = evidence(sections[pair.first], sections[pair.second], pose)
-            pair.evidence = max(pair.evidence, found)
-            if found >= _SURE_EVIDENCE:
-                pair.poses = [pose]
-                _join(groups, pair)
-                break
+        tried.append(pair)
+        if pair.is_sure:
+            groups.join([pair])
         else:
-            failures.update((one, other))
+            failures.update(groups.of(pair))
+    return sorted(tried, key=lambda pair: -pair.detail)
 
 
-def _is_possible(pair: _Pair) -> bool:
-    return pair.evidence >= _POSSIBLE_EVIDENCE or pair.shape >= _POSSIBLE_SHAPE
-
-
-def _follows(pair: _Pair, anchor: _Pair, sections: dict[int, Section]) -> bool:
-    """Whether the move that lays the anchor's sections on each other does so for the pair too."""
-    if anchor.evidence >= _SURE_EVIDENCE:
-        if pair.shape < _ARRANGED_SHAPE:
-            return False
-    elif not _is_possible(pair):
+def _is_arranged(pair: _Pair, anchors: list[_Pair]) -> bool:
+    """Whether the move that lays an anchor's sections on each other does so for the pair too."""
+    if pair.fit.correlation < _LEAST_CORRELATION:
         return False
-    indices = (pair.first, pair.second, anchor.first, anchor.second)
-    first, second, source, target = (sections[index] for index in indices)
-    if len(set(indices)) < 4 or (first.slide, second.slide) != (source.slide, target.slide):
-        return False
-    move = anchor.poses[0]
-    centre = np.append(first.centre, 1)
-    allowed = _LARGEST_DRIFT_UM + _LARGEST_STRETCH * math.dist(first.centre, source.centre)
-    for pose in pair.poses:
-        drift = math.dist(pose @ centre, move @ centre)
-        cosine = np.vdot(pose[:2, :2], move[:2, :2]) / 2  # 0 if only one of them mirrors
-        if drift < allowed and cosine > math.cos(math.radians(_LARGEST_TWIST_DEGREES)):
+    slides = (pair.first.slide, pair.second.slide)
+    for anchor in anchors:
+        first, second = anchor.first, anchor.second
+        if {first.index, second.index} & {pair.first.index, pair.second.index}:
+            continue
+        _, move = anchor.closest
+        if slides == (first.slide, second.slide) and _follows(pair, first, move):
+            return True
+        if slides == (second.slide, first.slide) and _follows(pair, second, np.linalg.inv(move)):
             return True
     return False
 
 
-def _join(groups: "np.ndarray", pair: _Pair) -> list[tuple[int, int]]:
-    """Merges the pair's groups. Gives its indices, unless they were in one group already."""
-    if groups[pair.first] == groups[pair.second]:
-        return []
-    groups[groups == groups[pair.first]] = groups[pair.second]
-    return [(min(pair.first, pair.second), max(pair.first, pair.second))]
+def _follows(pair: _Pair, neighbour: _Member, move: Pose) -> bool:
+    centre = pair.first.section.centre
+    allowed_um = _LARGEST_DRIFT_UM + _LARGEST_STRETCH * math.dist(centre, neighbour.section.centre)
+    for pose in pair.fit.poses:
+        drift_um = math.hypot(*(pose - move) @ (*centre, 1))
+        cosine = np.vdot(pose[:2, :2], move[:2, :2]) / 2  # 0 if only one of them mirrors
+        if drift_um < allowed_um and cosine > math.cos(math.radians(_LARGEST_TWIST_DEGREES)):
+            return True
+    return False
