@@ -106,8 +106,8 @@ def _on_glass(slide: Slide, areas: list[PathObject]) -> bool:
     covered = on_tissue = 0
     for window in _fields(anchors(areas), _AREA_MPP / slide.mpp):
         mask = _mask(window, shapes)
-        covered += np.count_nonzero(mask)
-        on_tissue += np.count_nonzero(mask & stained(slide.read(window)))
+        covered += int(mask.sum())
+        on_tissue += int(stained(slide.read(window))[mask > 0].sum())
     return on_tissue < _LEAST_STAINED_PART * covered
 
 

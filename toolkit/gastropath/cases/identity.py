@@ -20,6 +20,7 @@ _FINEST_MPP = 16.0
 _TISSUE_PX = 10_000
 """As many as usually fit in the text."""
 _SAMPLES = 4
+"""Along each side of a pixel."""
 _LEAST_TISSUE_PX = 150
 _LEAST_DETAIL_SHADES = 0.4
 _DETAIL_PX = 0.7
@@ -28,7 +29,10 @@ _LEAST_CORRELATION = 0.85
 
 
 def take_fingerprint(slide: Slide, region: BaseGeometry) -> Fingerprint:
-    """The fingerprint of the tissue in `region`, which is in QuPath's coordinates."""
+    """The fingerprint of the tissue in `region`, which is in QuPath's coordinates.
+
+    Where a first look finds mostly glass, a second looks closer at the tissue.
+    """
     region = polygons_of(polygons_of(region).intersection(slide.outline))
     if region.is_empty:
         return Fingerprint(np.zeros((1, 1), np.uint8), 0, 0, 1.0)
@@ -85,8 +89,8 @@ def _taken(slide: Slide, region: BaseGeometry, downsample: float) -> Fingerprint
 def _surroundings(fingerprint: Fingerprint) -> BaseGeometry:
     height, width = fingerprint.pixels.shape
     x, y = fingerprint.x, fingerprint.y
-    edges = np.array([x - 1, y - 1, x + width + 1, y + height + 1])
-    return shapely.box(*edges * fingerprint.downsample)
+    box = shapely.box(x - 1, y - 1, x + width + 1, y + height + 1)
+    return shapely.transform(box, lambda xy: xy * fingerprint.downsample)
 
 
 def _read(slide: Slide, window: Window) -> Pixels:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gastropath.objects.fingerprint import SHADES, Fingerprint
 
 Picture = NDArray[np.float32]
-Pose = NDArray[np.float64]
+Pose = NDArray[np.floating]
 """A 3 by 3 matrix that takes a point (x, y, 1) to another frame."""
 
 _SKETCH_PX = 28
@@ -20,7 +20,7 @@ _SKETCH_RADII = 5.0
 _SKETCH_SCALES_PER_OCTAVE = 3
 _ANGLES = 40
 _SHIFT_PX = 4
-_POSES_KEPT = 2
+_POSES_KEPT = 4
 
 _VIEW_PX = 80
 """The side of a square with as many pixels as a section has in a close look."""
@@ -49,7 +49,8 @@ class Section:
         tissue = fingerprint.pixels > 0
         corner = np.array([fingerprint.x, fingerprint.y]) + 0.5
         points = (np.argwhere(tissue)[:, ::-1] + corner) * pixel_um
-        self.centre = points.mean(0)
+        x, y = points.mean(0).tolist()
+        self.centre = (x, y)
         self.radius = math.sqrt(points.var(0).sum())
         self.area = len(points) * pixel_um**2
         self.bounds = points.min(0), points.max(0)
@@ -69,7 +70,7 @@ class Section:
         """Tiny pictures of the section, one to a row: in every turn, and at every shift."""
         if pixel_um not in self._sketches:
             side = _SKETCH_PX + 2 * _SHIFT_PX
-            frame = _pose(self.centre - pixel_um * (side - 1) / 2, pixel_um)
+            frame = _pose(np.array(self.centre) - pixel_um * (side - 1) / 2, pixel_um)
             sketch = _blurred(self.view(frame, (side, side)).sum(2), 0.6)
             sketch -= _blurred(sketch, 3.0)
             sketch /= np.linalg.norm(sketch) + 1e-6
@@ -85,7 +86,7 @@ def rough_fit(first: Section, second: Section) -> RoughFit:
     pixel_um = math.exp2(round(octaves * _SKETCH_SCALES_PER_OCTAVE) / _SKETCH_SCALES_PER_OCTAVE)
     turned, _ = first.sketches(pixel_um)
     _, shifted = second.sketches(pixel_um)
-    correlations = turned @ shifted.T
+    correlations = _products(turned, shifted)
     by_angle = correlations.max(1).reshape(2, _ANGLES)
     neighbours = np.maximum(np.roll(by_angle, 1, 1), np.roll(by_angle, -1, 1))
     peaks = np.where(by_angle >= neighbours, by_angle, 0).ravel()
@@ -93,7 +94,9 @@ def rough_fit(first: Section, second: Section) -> RoughFit:
     poses = []
     for turn in turns[:_POSES_KEPT]:
         shift = _SHIFTS[correlations[turn].argmax()] * pixel_um
-        poses.append(_pose(second.centre + shift) @ _TURNS[turn].T @ _pose(-first.centre))
+        poses.append(
+            _pose(second.centre + shift) @ _TURNS[turn].T @ _pose(np.negative(first.centre))
+        )
     misfit, next_misfit = np.maximum(1 - peaks[turns[:2]], 0.01)
     return RoughFit(poses, float(peaks.max()), float(misfit / next_misfit))
 
@@ -115,6 +118,12 @@ def shared_detail(first: Section, second: Section, pose: Pose) -> float:
     one, other = _detail(fixed)[inner], _detail(moving)[inner]
     correlation = one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-6)
     return float(correlation) * math.sqrt(len(one))
+
+
+def _products(rows: Picture, other_rows: Picture) -> Picture:
+    """NumPy's `@` starts threads, which made it ten times slower on a busy machine."""
+    nothing = np.zeros((len(rows), len(other_rows)), np.float32)
+    return np.asarray(cv2.gemm(rows, other_rows, 1, nothing, 0, flags=cv2.GEMM_2_T), np.float32)
 
 
 def _stretched(moving: Picture, fixed: Picture) -> Picture:
@@ -144,7 +153,7 @@ def _blurred(picture: Picture, sigma_px: float) -> Picture:
 
 
 def _remapped(picture: Picture, xy: NDArray[np.floating], flags: int = 0) -> Picture:
-    x, y = cv2.split(xy.astype(np.float32))
+    x, y = np.moveaxis(xy, 2, 0).astype(np.float32, order="C")
     return np.asarray(cv2.remap(picture, x, y, cv2.INTER_LINEAR | flags), np.float32)
 
 
@@ -161,7 +170,7 @@ def _turns() -> NDArray[np.float64]:
     return np.array(turns)
 
 
-def _grid(side: int) -> NDArray[np.float64]:
+def _grid(side: int) -> NDArray[np.floating]:
     """The (x, y) of each pixel of a square, row by row, from its middle."""
     return np.indices((side, side)).reshape(2, -1)[::-1].T - (side - 1) / 2
 

@@ -6,18 +6,20 @@ that fits in only one way, and lying where a matched neighbour says that it shou
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gastropath.objects.fingerprint import Fingerprint
 from gastropath.scoring.likeness import Pose, RoughFit, Section, rough_fit, shared_detail
 
 _LEAST_TISSUE_PX = 50
 _LARGEST_AREA_RATIO = 3.0
+_POSES_TRIED = 2
 _MOST_FAILURES = 3
 """A piece that has failed against this many of its likeliest partners looks for no more."""
 
@@ -29,8 +31,7 @@ _MOST_AMBIGUITY = 0.4
 _LEAST_CORRELATION = 0.6
 
 _LARGEST_TWIST_DEGREES = 20.0
-_LARGEST_DRIFT_UM = 400.0
-_LARGEST_STRETCH = 0.1
+_LARGEST_DRIFT_UM = 700.0
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Matches:
-    """Pairs of indices, best first. A pair that follows from earlier ones is left out."""
+    """Pairs of indices, best first. One that follows from earlier pairs is left out."""
 
     sure: list[tuple[int, int]]
     unsure: list[tuple[int, int]]
@@ -67,12 +68,17 @@ class _Pair:
     def closest(self) -> tuple[float, Pose]:
         """The most detail that they share, and in which pose. This takes milliseconds."""
         trials = []
-        for pose in self.fit.poses:
+        for pose in self.fit.poses[:_POSES_TRIED]:
             detail = shared_detail(self.first.section, self.second.section, pose)
             trials.append((detail, pose))
             if detail >= _SURE_DETAIL:
                 break
         return max(trials, key=lambda trial: trial[0])
+
+    @property
+    def indices(self) -> tuple[int, int]:
+        lower, higher = sorted((self.first.index, self.second.index))
+        return lower, higher
 
     @property
     def detail(self) -> float:
@@ -103,9 +109,9 @@ class _Groups:
         """Gives the indices of the pairs that were still apart."""
         joined = []
         for pair in filter(self.apart, pairs):
-            first, second = pair.first.index, pair.second.index
+            first, second = pair.indices
             self._labels[self._labels == self._labels[first]] = self._labels[second]
-            joined.append((min(first, second), max(first, second)))
+            joined.append(pair.indices)
         return joined
 
 
@@ -116,17 +122,23 @@ def match_sections(
 
     Only pairs that pass `may_match` are compared. It gets the lower index first.
     """
-    pairs = _pairs(_members(candidates), may_match)
+    members = _members(candidates)
+    pairs = _pairs(members, may_match)
     likeliest = _likeliest(pairs, _Groups(len(candidates)))
     groups = _Groups(len(candidates))
     sure = groups.join(pair for pair in likeliest if pair.is_sure)
     anchors = [pair for pair in likeliest if pair.is_sure or pair.same_shape]
-    arranged = [pair for pair in pairs if groups.apart(pair) and _is_arranged(pair, anchors)]
-    sure += groups.join(
-        pair for pair in arranged if pair.same_shape or pair.detail >= _TRACE_OF_DETAIL
-    )
-    possible = [pair for pair in likeliest if pair.same_shape or pair.detail >= _POSSIBLE_DETAIL]
-    return Matches(sure, groups.join(arranged + possible))
+    by_indices = {pair.indices: pair for pair in pairs}
+    possible = []
+    for guess in filter(groups.apart, _guesses(members, anchors)):
+        if pair := _as_guessed(by_indices.get(guess.indices), guess):
+            possible.append(pair)
+            if pair.same_shape or pair.detail >= _TRACE_OF_DETAIL:
+                sure += groups.join([pair])
+        elif may_match(*guess.indices) and guess.is_sure:
+            sure += groups.join([guess])
+    possible += [pair for pair in likeliest if pair.same_shape or pair.detail >= _POSSIBLE_DETAIL]
+    return Matches(sure, groups.join(possible))
 
 
 def _members(candidates: Sequence[Candidate]) -> list[_Member]:
@@ -167,29 +179,47 @@ def _likeliest(pairs: list[_Pair], groups: _Groups) -> list[_Pair]:
     return sorted(tried, key=lambda pair: -pair.detail)
 
 
-def _is_arranged(pair: _Pair, anchors: list[_Pair]) -> bool:
-    """Whether the move that lays an anchor's sections on each other does so for the pair too."""
-    if pair.fit.correlation < _LEAST_CORRELATION:
-        return False
-    slides = (pair.first.slide, pair.second.slide)
+def _guesses(members: list[_Member], anchors: list[_Pair]) -> Iterator[_Pair]:
+    """Each section, with those that it lands on if it moves as a matched section does.
+
+    This also finds a piece that lies free at one level and is part of a larger one at the next.
+    """
+    moves = []
     for anchor in anchors:
-        first, second = anchor.first, anchor.second
-        if {first.index, second.index} & {pair.first.index, pair.second.index}:
-            continue
-        _, move = anchor.closest
-        if slides == (first.slide, second.slide) and _follows(pair, first, move):
-            return True
-        if slides == (second.slide, first.slide) and _follows(pair, second, np.linalg.inv(move)):
-            return True
-    return False
+        _, pose = anchor.closest
+        moves.append((anchor.first, anchor.second.slide, pose))
+        moves.append((anchor.second, anchor.first.slide, np.linalg.inv(pose)))
+    for member in members:
+        centre = member.section.centre
+        tried = {member}
+        moves.sort(key=lambda move: math.dist(move[0].section.centre, centre))
+        for neighbour, slide, pose in moves:
+            if neighbour is member or neighbour.slide != member.slide:
+                continue
+            target = _nearest(members, slide, pose @ (*centre, 1))
+            if target and target not in tried:
+                tried.add(target)
+                yield _Pair(target, member, RoughFit([np.linalg.inv(pose)], 0.0, 1.0))
 
 
-def _follows(pair: _Pair, neighbour: _Member, move: Pose) -> bool:
-    centre = pair.first.section.centre
-    allowed_um = _LARGEST_DRIFT_UM + _LARGEST_STRETCH * math.dist(centre, neighbour.section.centre)
+def _nearest(members: list[_Member], slide: int, point: NDArray[np.floating]) -> _Member | None:
+    xy = point[:2].tolist()
+    on_slide = [member for member in members if member.slide == slide]
+    nearest = min(on_slide, key=lambda member: math.dist(member.section.centre, xy))
+    reach_um = 2 * nearest.section.radius + _LARGEST_DRIFT_UM
+    return nearest if math.dist(nearest.section.centre, xy) < reach_um else None
+
+
+def _as_guessed(pair: _Pair | None, guess: _Pair) -> _Pair | None:
+    """The pair in only the pose that agrees with the guess, if its shapes fit in such a pose."""
+    if not pair or pair.fit.correlation < _LEAST_CORRELATION:
+        return None
+    guessed = guess.fit.poses[0]
+    if guess.first is not pair.first:
+        guessed = np.linalg.inv(guessed)
     for pose in pair.fit.poses:
-        drift_um = math.hypot(*(pose - move) @ (*centre, 1))
-        cosine = np.vdot(pose[:2, :2], move[:2, :2]) / 2  # 0 if only one of them mirrors
-        if drift_um < allowed_um and cosine > math.cos(math.radians(_LARGEST_TWIST_DEGREES)):
-            return True
-    return False
+        drift_um = math.hypot(*(pose - guessed) @ (*pair.first.section.centre, 1))
+        cosine = np.vdot(pose[:2, :2], guessed[:2, :2]) / 2  # 0 if only one of them mirrors
+        if drift_um < _LARGEST_DRIFT_UM and cosine > math.cos(math.radians(_LARGEST_TWIST_DEGREES)):
+            return replace(pair, fit=replace(pair.fit, poses=[pose]))
+    return None

@@ -1,7 +1,5 @@
 """Parting the tissue on a slide into pieces and crumbs."""
 
-from itertools import combinations
-
 import cv2
 import numpy as np
 import shapely
@@ -80,14 +78,17 @@ def _flooded(cores: Labels, mask: NDArray[np.uint8]) -> Labels:
 def _mend_tears(lobes: Labels, outline: NDArray[np.uint8]) -> None:
     """Gives one label to lobes that meet along a seam."""
     depth = cv2.distanceTransform(outline, cv2.DIST_L2, 5)
-    for first, second in combinations(range(1, lobes.max() + 1), 2):
-        one, other = lobes == first, lobes == second
-        seam = _grown(one, 1) & _grown(other, 1) & outline
-        if not seam.any():
-            continue
-        thickness = 2 * min(depth[one].max(), depth[other].max())
-        if np.count_nonzero(seam) > _LONGEST_SEAM * thickness:
-            lobes[one | (seam > 0)] = second
+    for label in range(1, lobes.max() + 1):
+        lobe = lobes == label
+        for neighbour in np.unique(lobes[_grown(lobe, 2) > 0]):
+            if neighbour in (0, label):
+                continue
+            other = lobes == neighbour
+            seam = _grown(lobe, 1) & _grown(other, 1) & outline
+            thickness = 2 * min(depth[lobe].max(), depth[other].max())
+            if np.count_nonzero(seam) > _LONGEST_SEAM * thickness:
+                lobe |= other | (seam > 0)
+                lobes[lobe] = label
 
 
 def _grown(mask: NDArray[np.uint8 | np.bool_], steps: int) -> NDArray[np.uint8]:
