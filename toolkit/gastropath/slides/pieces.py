@@ -6,7 +6,6 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.objects.geometry import polygons_of
 from gastropath.slides.slide import Slide
 from gastropath.slides.stain import stained
 from gastropath.slides.window import Window
@@ -27,8 +26,8 @@ def find_pieces(
 ) -> tuple[list[BaseGeometry], list[BaseGeometry]]:
     """The pieces, from left to right, and the crumbs. Together they are all of `tissue`."""
     parts: list[BaseGeometry] = []
-    for part in shapely.get_parts(polygons_of(tissue)):
-        if not part.is_empty:
+    for part in shapely.get_parts(tissue):
+        if part.area > 0:
             parts += _parted(slide, part)
     parts.sort(key=lambda part: part.bounds)
     largest = max((part.area for part in parts), default=0)
@@ -50,11 +49,12 @@ def _parted(slide: Slide, part: BaseGeometry) -> list[BaseGeometry]:
     _mend_tears(lobes, outline)
     pieces = []
     for label in np.unique(lobes[lobes > 0])[1:]:
-        reach = window.outlines(_grown(lobes == label, 1), tolerance=0.5)
-        piece = polygons_of(shapely.MultiPolygon(reach)).intersection(part)
-        pieces.append(polygons_of(piece))
-        part = polygons_of(part.difference(piece))
-    return list(shapely.get_parts([part, *pieces]))
+        shapes = window.outlines(_grown(lobes == label, 1), tolerance=0.5)
+        reach = shapely.MultiPolygon(shapes)
+        valid = shapely.make_valid(reach, method="structure", keep_collapsed=False)
+        pieces.append(part.intersection(valid))
+        part = part.difference(valid)
+    return [piece for piece in shapely.get_parts([part, *pieces]) if piece.area > 0]
 
 
 def _cores(mask: NDArray[np.uint8]) -> Labels:
