@@ -29,8 +29,8 @@ def test_sites(name, classification, site):
 
 
 def test_the_slides_site_outranks_a_cassette_number():
-    assert read_site("A1", "", slide_site="Corpus").site == "corpus"
-    assert read_site("Fragment 1", "Biopsy", slide_site="A3").site == "incisura"
+    assert read_site("A1", "", specimen="Corpus").site == "corpus"
+    assert read_site("Fragment 1", "Biopsy", specimen="A3").site == "incisura"
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gastropath.cases.analyze import analyze
     from gastropath.cases.export import export
     from gastropath.cases.report import report
+    from gastropath.lab_settings import settings
     from gastropath.qupath.demo import demo
     from gastropath.qupath.doctor import doctor
     from gastropath.qupath.install import install
@@ -46,6 +47,7 @@ __all__ = [
     "install",
     "project",
     "report",
+    "settings",
     "survival",
     "train",
 ]
@@ -61,6 +63,7 @@ _HOMES = {
     "install": "qupath.install",
     "project": "qupath.project_command",
     "report": "cases.report",
+    "settings": "lab_settings",
     "survival": "survival_analysis.survival",
 } | dict.fromkeys(
     ("Method", "Reading", "evaluate", "evaluate_reference", "train"), "training.lab.commands"

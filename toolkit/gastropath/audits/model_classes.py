@@ -91,6 +91,8 @@ class Checker:
         """Whether the batch read just these slides, as they are now or were until archived."""
         if not (reading := batched.reading) or not reading.model.startswith(self._required_model):
             return False
+        if not reading.whole_slides and any(slide.annotations for slide in batched.slides):
+            return False
         read = {
             same_file_key(slide.path): (slide.mpp, then)
             for slide, then in zip(batched.slides, reading.stamps, strict=True)

@@ -18,10 +18,10 @@ from gastropath.cases.runner import run_case
 from gastropath.cases.slide_folder import cases_in_folder
 from gastropath.cases.store import CaseStore, DueCase, State, bring_up_to_date, sole_run
 from gastropath.errors import GastropathError
+from gastropath.lab_settings import Paper, read_settings
 from gastropath.models.model import Device
 from gastropath.objects.sites import read_site
 from gastropath.pixel_size import checked_mpp
-from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
 from gastropath.scoring.fitted import Fit
 from gastropath.scoring.result import Result
@@ -51,7 +51,8 @@ def batch(
     models: Sequence[Path | str] = (),
     device: Device = "cpu",
     fit: Path | str | None = None,
-    paper: Paper = "A4",
+    settings: Path | str | None = None,
+    paper: Paper | None = None,
     share_by: str | None = None,
     averaging: str | None = None,
     redo_edited: bool = False,
@@ -68,7 +69,15 @@ def batch(
     mpp = None if mpp is None else checked_mpp(mpp, source.name)
     steps = Steps.of(only, models, device)
     rules = CaseFacts.checked(share_by=share_by, averaging=averaging)
-    job = CaseJob((), rules, steps, read_fit(fit), paper, screened=True, software=steps.software())
+    job = CaseJob(
+        (),
+        rules,
+        steps,
+        read_fit(fit),
+        read_settings(settings, paper),
+        screened=True,
+        software=steps.software(),
+    )
     listed_cases, unused, left_out = _listed(source, mpp, out)
     spare_inputs(out, [INDEX, *tables([], [])], [source])
     check_out(out, "batch")
@@ -128,7 +137,12 @@ class _BatchedCase:
         listed = self.listed_case
         rules = shared.facts.model_dump(exclude_unset=True)
         facts = CaseFacts.checked(case=listed.case, age=listed.age, **rules)
-        settings = (shared.software, facts.model_dump(exclude_unset=True), shared.fit, shared.paper)
+        settings = (
+            shared.software,
+            facts.model_dump(exclude_unset=True),
+            shared.fit,
+            shared.settings.printed,
+        )
         try:
             for slide in listed.slides:
                 if slide.annotations:
@@ -180,7 +194,7 @@ class _BatchedCase:
         if outdated:
             yield _OUTDATED
         for slide in self.listed_case.slides:
-            if slide.site and not read_site(slide.site).site:
+            if slide.site and not read_site("", specimen=slide.site).site:
                 yield f"Row {slide.row}: “{slide.site}” names no one Sydney site."
 
 

@@ -1,5 +1,6 @@
 """All the steps of the analysis of one slide."""
 
+import json
 import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -8,7 +9,8 @@ from functools import partial
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.cases.outlines import outline_fragments
+from gastropath.cases.belonging import with_fingerprint
+from gastropath.cases.outlines import CRUMBS, outline_fragments, with_other_tissue
 from gastropath.errors import GastropathError
 from gastropath.findings import FINDINGS
 from gastropath.findings.finding import Finding, Found, Search
@@ -19,12 +21,12 @@ from gastropath.models.scan import Scan
 from gastropath.objects import PathObject
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import anchors, inside
-from gastropath.objects.outlines import Outline, outlines_of
-from gastropath.objects.vocabulary import by_model, role_of
+from gastropath.objects.outlines import Outline, other_outlines_of, outlines_of
+from gastropath.objects.vocabulary import UNDER_INK, Role, by_model, has_class, role_of
 from gastropath.progress import Progress, quiet
 from gastropath.sections import record
 from gastropath.slides import Slide
-from gastropath.slides.tissue import find_tissue
+from gastropath.slides.tissue import survey
 
 logger = logging.getLogger(__name__)
 
@@ -38,35 +40,69 @@ def find_objects(
 ) -> list[PathObject]:
     """`objects` with the models' findings, in all biopsies or in those with a `selected` id."""
     progress("Finding tissue", 0)
-    tissue = find_tissue(slide)
+    seen = survey(slide)
     progress("Finding tissue", 1)
     if not outlines_of(objects):
-        objects = objects + outline_fragments(slide, tissue)
-    outlines = _chosen(outlines_of(objects), selected)
-    plan = _without_served_needs(plan, objects, outlines)
-    why_unfit = fitness_check(plan.fitness)
-    refusals = {}
-    for outline in outlines:
-        held = polygons_of(outline.region.intersection(tissue))
-        refusals[outline.annotation.id] = "" if outline.region.is_empty else why_unfit(slide, held)
-    trusted = [outline for outline in outlines if not refusals[outline.annotation.id]]
-    logger.info("%d of %d outlines can be trusted", len(trusted), len(outlines))
+        objects = objects + outline_fragments(slide, seen.tissue)
+    objects = with_other_tissue(objects, slide, seen)
+    biopsies = _chosen(outlines_of(objects), selected)
+    plan = _without_served_needs(plan, objects, biopsies)
+    runnable = [f for f, model in plan.models.items() if slide.mpp <= model.manifest.coarsest_mpp]
+    everywhere = [finding for finding in runnable if finding.searches_all_tissue and not selected]
+    others = other_outlines_of(objects) if everywhere else []
+    others = [other for other in others if not has_class(other.annotation, UNDER_INK)]
+    refusals = _refusals(slide, seen.tissue, biopsies + others, plan)
 
-    found, ran = Found(), []
-    for finding, model in plan.models.items():
-        if slide.mpp <= model.manifest.coarsest_mpp:
-            logger.info("%s with model %s", finding.activity, model.version)
+    found = Found()
+    for finding in runnable:
+        outlines = biopsies + others if finding in everywhere else biopsies
+        trusted = [outline for outline in outlines if not refusals[outline.annotation.id]]
+        region = _tissue_in(trusted, seen.tissue)
+        model = plan.models[finding]
+        logger.info("%s in %d outlines, with %s", finding.activity, len(trusted), model.version)
+        if not region.is_empty:
             scan = Scan(slide, model, partial(progress, finding.activity), plan.tile)
-            finding.detect(Search(scan, _tissue_in(trusted, tissue), trusted, tissue), found)
-            ran.append(finding)
+            finding.detect(Search(scan, region, trusted, seen.tissue), found)
 
-    notes = _step_notes(slide, plan, ran)
-    merged = merge(objects, found.objects, outlines, ran, whole_slide=not selected)
+    biopsy_notes = _step_notes(slide, plan, runnable) | _slide_notes(slide, bool(everywhere))
+    other_notes = {record.MODEL + each.step: plan.models[each].version for each in everywhere}
+    merged = merge(objects, found.objects, biopsies + others, runnable, whole_slide=not selected)
     for index, item in enumerate(merged):
-        if item.id in refusals:
-            item = _with_slide_call(item.noted(notes), found.slide_call)
-            merged[index] = record.with_tissue(item, tissue, refusals[item.id])
+        if item.id not in refusals:
+            continue
+        if role_of(item) is Role.OTHER_TISSUE:
+            item = item.noted(other_notes)
+        else:
+            item = _with_slide_call(item.noted(biopsy_notes), found.slide_call)
+            item = with_fingerprint(slide, item)
+        merged[index] = record.with_tissue(item, seen.tissue, refusals[item.id])
     return merged
+
+
+def _refusals(
+    slide: Slide, tissue: BaseGeometry, outlines: list[Outline], plan: Plan
+) -> dict[str, str]:
+    """For each outline's id, why no model may run on its tissue, or "".
+
+    Crumbs are too small to judge, so they are trusted if anything else on their slide is.
+    """
+    why_unfit = fitness_check(plan.fitness)
+    refusals: dict[str, str] = {}
+    for outline in sorted(outlines, key=_is_crumbs):
+        held = polygons_of(outline.region.intersection(tissue))
+        spared = outline.region.is_empty or (_is_crumbs(outline) and "" in refusals.values())
+        refusals[outline.annotation.id] = "" if spared else why_unfit(slide, held)
+    return refusals
+
+
+def _is_crumbs(outline: Outline) -> bool:
+    return role_of(outline.annotation) is Role.OTHER_TISSUE and outline.annotation.name == CRUMBS
+
+
+def _slide_notes(slide: Slide, searched_everywhere: bool) -> dict[str, str]:
+    scenes = {scene.name: round(scene.area_mm2, 4) for scene in slide.other_scenes}
+    notes = {record.SCENES: json.dumps(scenes) if scenes else ""}
+    return notes | ({record.WHOLE_SLIDE: "yes"} if searched_everywhere else {})
 
 
 def _chosen(outlines: list[Outline], selected: Collection[str]) -> list[Outline]:

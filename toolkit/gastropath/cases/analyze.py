@@ -7,8 +7,8 @@ from gastropath.cases.case_folder import publish_case, refuse_to_replace
 from gastropath.cases.fit_file import read_fit
 from gastropath.cases.job import CaseJob, SlideFile, SlideJob, Steps
 from gastropath.cases.runner import run_case
+from gastropath.lab_settings import Paper, read_settings
 from gastropath.models.model import Device
-from gastropath.printing.render import Paper
 from gastropath.progress import Progress, quiet
 from gastropath.scoring.result import Result
 from gastropath.sections.facts import CaseFacts
@@ -26,7 +26,8 @@ def analyze(
     models: Iterable[Path | str] = (),
     device: Device = "cpu",
     fit: Path | str | None = None,
-    paper: Paper = "A4",
+    settings: Path | str | None = None,
+    paper: Paper | None = None,
     progress: Progress = quiet,
     **facts: object,
 ) -> Result:
@@ -40,7 +41,9 @@ def analyze(
     steps = Steps.of(only, models, device)
     objects = () if annotations is None else Path(annotations)
     slides = [SlideJob(SlideFile(Path(slide), mpp), objects, site)]
-    job = CaseJob(slides, CaseFacts.checked(**facts), steps, read_fit(fit), paper)
+    job = CaseJob(
+        slides, CaseFacts.checked(**facts), steps, read_fit(fit), read_settings(settings, paper)
+    )
     check_out(out)
     if annotations is not None:
         refuse_to_replace(Path(annotations), out)

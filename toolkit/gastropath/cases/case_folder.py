@@ -6,9 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from gastropath.errors import GastropathError
+from gastropath.lab_settings import Settings
+from gastropath.migrations.folders import read_result
 from gastropath.objects import PathObject
 from gastropath.objects.files import read_objects
-from gastropath.printing.render import Paper, to_html, to_pdf
+from gastropath.printing.render import print_case
 from gastropath.progress import Progress
 from gastropath.scoring.assess import Assessment
 from gastropath.scoring.result import Result
@@ -62,19 +64,19 @@ def read_whole(file: Path) -> list[PathObject]:
 
 
 def report_files(
-    assessment: Assessment, scans: Sequence[Slide | None], paper: Paper, progress: Progress
+    assessment: Assessment, scans: Sequence[Slide | None], settings: Settings, progress: Progress
 ) -> dict[str, bytes]:
     """The result and its printed pages, by name. `scans` give the pictures."""
     progress("Writing the report", 0)
-    html = to_html(assessment, scans, paper)
-    progress("Writing the report", 0.5)
-    files = {
-        "report.pdf": to_pdf(html, paper),
-        "report.html": html.encode(),
-        RESULT_FILE: assessment.result.model_dump_json(indent=2).encode() + b"\n",
-    }
+    files = print_case(assessment, scans, settings)
+    files[RESULT_FILE] = assessment.result.model_dump_json(indent=2).encode() + b"\n"
     progress("Writing the report", 1)
     return files
+
+
+def holds_signed_case(out: Path) -> bool:
+    result = read_result(out / RESULT_FILE)
+    return result is not None and result.review.status == "signed"
 
 
 def publish_case(

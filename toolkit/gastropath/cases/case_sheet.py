@@ -9,6 +9,7 @@ from typing import TypeVar
 from gastropath.cases.listed_case import ListedCase, ListedSlide
 from gastropath.cases.organs import STOMACH, organ_of, organ_of_site
 from gastropath.errors import GastropathError
+from gastropath.objects.sites import marks_in, read_site
 from gastropath.pixel_size import COARSEST_MPP, FINEST_MPP
 from gastropath.sections.facts import CaseFacts
 from gastropath.storage.pages import CASE
@@ -78,7 +79,7 @@ def _slides(sheet: Sheet, folder: str, mpp: float | None) -> list[ListedSlide]:
     sizes = sheet.numbers("mpp", FINEST_MPP, COARSEST_MPP) if sheet.has("mpp") else None
     columns = (
         _optional(sheet, SLIDE, located),
-        _optional(sheet, _SITE, str),
+        _sites(sheet),
         _optional(sheet, ("annotations", "annotation"), located),
         sheet.rows,
     )
@@ -86,6 +87,23 @@ def _slides(sheet: Sheet, folder: str, mpp: float | None) -> list[ListedSlide]:
         ListedSlide(path or "", (sizes[n] if sizes else None) or mpp, site, drawn, row)
         for n, (path, site, drawn, row) in enumerate(zip(*columns, strict=True))
     ]
+
+
+def _sites(sheet: Sheet) -> list[str | None]:
+    """Each row's site, after any specimen heading that says more than the stomach."""
+    columns = [_optional(sheet, name, str) for name in _ORGAN if sheet.has(name)]
+    sites: list[str | None] = []
+    for site, *headings in zip(_optional(sheet, _SITE, str), *columns, strict=True):
+        telling = [text for text in headings if text and _says_more(text, site or "")]
+        sites.append(", ".join(filter(None, [*telling, site])) or None)
+    return sites
+
+
+def _says_more(heading: str, site: str) -> bool:
+    own = read_site(site)
+    agrees = own.basis == "word" and own.site == read_site(heading).site
+    named = read_site(heading).basis != "unstated" and not agrees
+    return named or bool(set(marks_in(heading)) - set(marks_in(site)))
 
 
 def same_file_key(path: str) -> str:

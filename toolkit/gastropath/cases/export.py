@@ -3,16 +3,23 @@
 import io
 from pathlib import Path
 
+import shapely
 from PIL import Image
 
+from gastropath.cases.belonging import checked_on
 from gastropath.cases.case_folder import read_whole
-from gastropath.cases.outlines import check_on_slide
 from gastropath.errors import GastropathError
+from gastropath.migrations.objects import upgraded
 from gastropath.objects import PathObject
 from gastropath.objects.asap import to_asap
 from gastropath.objects.files import placed
-from gastropath.objects.vocabulary import colour_of
+from gastropath.objects.model import anchors, inside
+from gastropath.objects.vocabulary import colour_of, is_pathologists, was_suspected
 from gastropath.printing.overlay import Style, draw
+from gastropath.sections.contents import SlideContents
+from gastropath.sections.record import REFUSED
+from gastropath.sections.section import Section
+from gastropath.sections.slide import CaseSlide
 from gastropath.slides import Slide, open_slide
 from gastropath.storage.folder import held, replace_each
 
@@ -25,7 +32,8 @@ def export(
     """Write `<slide>.xml` and `<slide>-thumbnail.jpg` to `out`. Neither replaces a file."""
     with open_slide(slide, mpp) as opened:
         items = placed(read_whole(Path(objects)), objects, opened.origin)
-        check_on_slide(items, opened)
+        (stored,) = upgraded([CaseSlide(opened.name, opened.mpp, checked_on(opened, items))])
+        items = _without_refused(stored)
         outlines, picture = to_asap(items, opened.origin), _thumbnail(opened, items)
     xml, jpeg = (Path(out, Path(slide).stem + end) for end in (".xml", "-thumbnail.jpg"))
     with held(Path(out)):
@@ -35,6 +43,22 @@ def export(
             raise GastropathError(f"{taken} exists already. Remove it, or choose another --out.")
         replace_each(Path(out), {jpeg: picture, xml: outlines})
     return [xml, jpeg]
+
+
+def _without_refused(slide: CaseSlide) -> list[PathObject]:
+    """ASAP keeps no record of a refusal, and could pass the model's glands off as drawn ones."""
+    contents = SlideContents(slide)
+    sections = [Section(contents, outline) for outline in slide.outlines]
+    refused = [section for section in sections if section.why_refused]
+    refused_ids = {section.annotation.id for section in refused}
+    region = shapely.union_all([section.outline.region for section in refused])
+    kept = []
+    for item, within in zip(slide.objects, inside(region, anchors(slide.objects)), strict=True):
+        if item.id in refused_ids:
+            kept.append(item.measured({REFUSED: 1}))
+        elif not within or is_pathologists(item) or was_suspected(item):
+            kept.append(item)
+    return kept
 
 
 def _thumbnail(slide: Slide, objects: list[PathObject]) -> bytes:

@@ -37,7 +37,7 @@ class Heatmaps(Part):
 def heatmaps_of(tissue: CaseTissue, scans: Sequence[Slide | None]) -> Heatmaps:
     """The most suspicious sections come first."""
     scan_of = dict(zip(tissue.slides, scans, strict=True))
-    sections = sorted(tissue.sections, key=_worst_weight, reverse=True)
+    sections = sorted([*tissue.sections, *tissue.other_tissue], key=_worst_weight, reverse=True)
     shown = [_heatmap(scan, s) for s in sections[:_MOST] if (scan := scan_of[s.on])]
     return Heatmaps(shown=shown, fragments=len(sections))
 

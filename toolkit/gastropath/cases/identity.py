@@ -8,13 +8,10 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.cases.fit import findings_fit
 from gastropath.objects.fingerprint import LONGEST_SIDE_PX, LONGEST_TEXT, SHADES, Fingerprint
 from gastropath.objects.geometry import polygons_of
 from gastropath.slides import Pixels, Slide, Window
 from gastropath.slides.stain import stained
-
-__all__ = ["findings_fit", "shows", "take_fingerprint"]
 
 _FINEST_MPP = 16.0
 _TISSUE_PX = 10_000

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, Self
 
+from gastropath.cases.entries import Entries
 from gastropath.findings.plan import Plan
+from gastropath.lab_settings import Settings
 from gastropath.models.model import Device
 from gastropath.objects import PathObject
-from gastropath.printing.render import Paper
 from gastropath.scoring.fitted import Fit
 from gastropath.sections.facts import CaseFacts
 from gastropath.slides import Slide, open_slide
@@ -82,9 +83,12 @@ class CaseJob:
     steps: Steps | None = None
     """None scores the objects as they stand."""
     fit: Fit | None = None
-    paper: Paper = "A4"
+    settings: Settings = field(default_factory=Settings)
+    entries: Entries = field(default_factory=Entries)
     sign: str | None = None
     """The pathologist who signs the case off."""
+    reason: str = ""
+    """For an amendment."""
     printed: bool = True
     """False gives the objects alone."""
     screened: bool = False

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gastropath.cases.analysis import find_objects
+from gastropath.cases.belonging import checked_on
 from gastropath.cases.case_folder import objects_files, read_whole, report_files
+from gastropath.cases.entries import with_entries
 from gastropath.cases.job import CaseJob, SlideFile, SlideJob, Steps
-from gastropath.cases.outlines import check_on_slide
 from gastropath.cases.screening import Screening, screening_of
 from gastropath.errors import GastropathError
-from gastropath.migrations.objects import with_cell_calls
+from gastropath.migrations.objects import upgraded
 from gastropath.objects import PathObject
 from gastropath.objects.files import placed
 from gastropath.objects.geojson import to_geojson
@@ -21,7 +22,7 @@ from gastropath.progress import Progress, quiet
 from gastropath.scoring.assess import assess
 from gastropath.scoring.case import Case
 from gastropath.scoring.result import Result
-from gastropath.scoring.sign_off import sign_off
+from gastropath.scoring.sign_off import NotSignedError, sign_off
 from gastropath.sections.record import recorded_mpp
 from gastropath.sections.slide import CaseSlide
 from gastropath.slides import Slide
@@ -39,6 +40,8 @@ class CaseRun:
     files: dict[str, bytes]
     screening: Screening | None = None
     """None unless it was asked for, and no pathologist's work went into the case."""
+    refusal: str | None = None
+    """Why the case was not signed. It is then a draft, with all that was entered."""
 
 
 def run_case(
@@ -55,20 +58,26 @@ def run_case(
     with ExitStack() as resources:
         read = [_read(slide, job, resources) for slide in job.slides]
         scans = [scan for _, scan in read]
-        given = Case.of([slide for slide, _ in read], job.facts, job.fit)
+        stored = upgraded([slide for slide, _ in read])
+        sited = [slide.sited(own.site) for slide, own in zip(stored, job.slides, strict=True)]
+        given = Case.of(sited, job.facts, job.fit)
         case = _analysed(given, scans, job, job.steps, progress) if job.steps else given
-        if job.sign is not None:
-            case = sign_off(case, job.sign)
-        assessment = assess(case)
+        assessment = assess(with_entries(case, job.entries, job.settings))
+        refusal = None
+        try:
+            if job.sign is not None:
+                assessment = sign_off(assessment, job.sign, job.reason)
+        except NotSignedError as error:
+            refusal = str(error)
         slides = assessment.measured_slides()
         logger.info("Scored %d biopsies", len(assessment.result.biopsies))
         if on_scored:
             on_scored(slides)
-        files = report_files(assessment, scans, job.paper, progress) if job.printed else {}
+        files = report_files(assessment, scans, job.settings, progress) if job.printed else {}
         for name, slide in zip(objects_files(slides), slides, strict=True):
             files[name] = to_geojson(slide.objects)
         screening = screening_of(given, assessment, scans) if job.screened else None
-    return CaseRun(assessment.result, slides, files, screening)
+    return CaseRun(assessment.result, slides, files, screening, refusal)
 
 
 def _read(slide: SlideJob, job: CaseJob, resources: ExitStack) -> tuple[CaseSlide, Slide | None]:
@@ -80,15 +89,14 @@ def _read(slide: SlideJob, job: CaseJob, resources: ExitStack) -> tuple[CaseSlid
     source = slide.source
     if source is None:
         mpp = recorded_mpp(objects, name) if slide.mpp is None else slide.mpp
-        return CaseSlide(name, checked_mpp(mpp, name), objects).sited(slide.site), None
+        return CaseSlide(name, checked_mpp(mpp, name), objects), None
     if isinstance(source, SlideFile) and source.mpp is None and not job.steps:
         source = replace(source, mpp=recorded_mpp(objects, name))
     scan = resources.enter_context(source.open())
     logger.info("Opened %d by %d pixels of %g µm", scan.width, scan.height, scan.mpp)
     if file:
         objects = placed(objects, file, scan.origin)
-    check_on_slide(objects, scan)
-    return CaseSlide(scan.name, scan.mpp, objects).sited(slide.site), scan
+    return CaseSlide(scan.name, scan.mpp, checked_on(scan, objects)), scan
 
 
 def _objects(slide: SlideJob) -> list[PathObject]:
@@ -102,8 +110,6 @@ def _analysed(
     slides = []
     for slide, scan, wanted in zip(case.slides, scans, job.slides, strict=True):
         assert scan, "an analysis needs pixels"
-        objects = find_objects(
-            scan, with_cell_calls(slide.objects), plan, wanted.selected, progress
-        )
+        objects = find_objects(scan, slide.objects, plan, wanted.selected, progress)
         slides.append(replace(slide, objects=objects).sited(wanted.site))
     return replace(case, slides=slides).noted(case.facts.metadata())

@@ -23,6 +23,8 @@ class ModelClass(Part):
     """Why not all tissue could be searched."""
     isolated: bool = False
     """Whether there are suspicious spots too small to count."""
+    whole_slides: bool = False
+    """Whether the tissue outside any outlines was searched too."""
     stamps: list[str | None] = Field(default_factory=list)
     """Of the slides that were read."""
 
@@ -45,17 +47,14 @@ def screening_of(
     if worked_on or result.review.status != "not reviewed":
         return None
     tissue = assessment.tissue
-    gaps = [
-        f"{section.on.slide.name}: {reason}"
-        for section in tissue.sections
-        if (reason := section.why_not_run(LESION_AREAS.step))
-    ]
-    if LESION_AREAS.step not in result.models and not gaps:
+    if LESION_AREAS.step not in result.models:
         return Screening(None, Heatmaps())
+    gaps = [f"{part.place}, {part.area_mm2:.2f} mm²: {part.reason}" for part in result.unsearched]
     model_class = ModelClass(
         label=result.diagnosis.suggested_class,
-        model=result.models.get(LESION_AREAS.step, ""),
-        gap=gaps[0] if gaps else result.diagnosis.suggested_reason,
+        model=result.models[LESION_AREAS.step],
+        gap="; ".join(gaps) or result.diagnosis.suggested_reason,
+        whole_slides=True,
         isolated=any(suspicion.isolated for on in tissue.slides for suspicion in on.suspicions),
     )
     return Screening(model_class, heatmaps_of(tissue, scans))

@@ -8,6 +8,7 @@ from typer import Argument, Option, echo
 import gastropath
 from gastropath.cli import options
 from gastropath.cli.terminal import progress_bars, summarise
+from gastropath.errors import GastropathError
 
 
 def demo(out: options.Out = Path("gastropath-demo")) -> None:
@@ -36,7 +37,8 @@ def analyze(
     share_by: options.ShareBy = None,
     averaging: options.Averaging = None,
     fit: options.Fit = None,
-    paper: options.Paper = "A4",
+    settings: options.SettingsFile = None,
+    paper: options.Paper = None,
 ) -> None:
     """Run the models on one slide and print its report."""
     with progress_bars() as progress:
@@ -50,6 +52,7 @@ def analyze(
             models=models or (),
             device=device,
             fit=fit,
+            settings=settings,
             paper=paper,
             progress=progress,
             case=case,
@@ -71,20 +74,56 @@ def report(
     mpp: options.Mpp = None,
     case: options.CaseName = None,
     age: options.Age = None,
+    site: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="The specimen; repeat it for each file.")
+    ] = None,
+    name: Annotated[
+        list[str] | None,
+        Option(metavar="OLD=NEW", help="Rename a biopsy. One name joins sections. Repeatable."),
+    ] = None,
+    decide: Annotated[
+        list[str] | None,
+        Option(metavar="NUMBER=CLASS", help="Such as S1=TACG2 or rest=Rejected. Repeatable."),
+    ] = None,
+    diagnosis: Annotated[
+        list[str] | None,
+        Option(metavar="[LABEL=]TEXT", help="A specimen's diagnosis. Repeat it for each."),
+    ] = None,
+    enter: Annotated[
+        list[str] | None,
+        Option(metavar="[LABEL.]FIELD=VALUE", help="Such as Antrum.atrophy=1. Repeatable."),
+    ] = None,
+    patient_name: Annotated[str | None, Option(metavar="TEXT", help="For the report.")] = None,
+    patient_id: Annotated[str | None, Option(metavar="TEXT", help="For the report.")] = None,
+    date_of_birth: Annotated[str | None, Option(metavar="TEXT", help="For the report.")] = None,
+    comment: Annotated[str | None, Option(metavar="TEXT", help="On the whole case.")] = None,
     sign: Annotated[str | None, Option(metavar="NAME", help="Sign the case off.")] = None,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why a signed case is amended.")] = "",
     share_by: options.ShareBy = None,
     averaging: options.Averaging = None,
     fit: options.Fit = None,
-    paper: options.Paper = "A4",
+    settings: options.SettingsFile = None,
+    paper: options.Paper = None,
 ) -> None:
-    """Score objects as they stand and print the report. No model runs."""
+    """Enter your findings, sign, and print the report. No model runs."""
     result = gastropath.report(
         objects,
         out,
         slide=slide or (),
         mpp=mpp,
+        site=site or (),
+        names=_pairs("--name", name),
+        decisions=_pairs("--decide", decide),
+        diagnosis=diagnosis or (),
+        entries=_pairs("--enter", enter),
+        patient_name=patient_name,
+        patient_id=patient_id,
+        date_of_birth=date_of_birth,
+        case_comment=comment,
         sign=sign,
+        reason=reason,
         fit=fit,
+        settings=settings,
         paper=paper,
         case=case,
         age=age,
@@ -92,3 +131,18 @@ def report(
         averaging=averaging,
     )
     summarise(result, out)
+
+
+def settings() -> None:
+    """Say where the settings file is: your letterhead, diagnoses and paper. Make it if need be."""
+    echo(gastropath.settings())
+
+
+def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for text in texts or ():
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise GastropathError(f"{option} {text} lacks an equals sign. See --help.")
+        pairs[key] = value
+    return pairs

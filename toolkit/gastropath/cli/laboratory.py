@@ -24,7 +24,8 @@ def batch(
     share_by: options.ShareBy = None,
     averaging: options.Averaging = None,
     fit: options.Fit = None,
-    paper: options.Paper = "A4",
+    settings: options.SettingsFile = None,
+    paper: options.Paper = None,
     redo_edited: Annotated[
         bool,
         Option("--redo-edited", help="Also redo outdated cases whose folder was edited."),
@@ -44,6 +45,7 @@ def batch(
             share_by=share_by,
             averaging=averaging,
             fit=fit,
+            settings=settings,
             paper=paper,
             redo_edited=redo_edited,
             workers=workers,

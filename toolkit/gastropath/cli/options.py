@@ -32,7 +32,8 @@ Keywords = Annotated[
     Path | None, Option(metavar="FILE", help="Your own keywords for diagnosis text.")
 ]
 Paper = Annotated[
-    Literal["A4", "Letter"], Option(case_sensitive=False, help="The PDF's page size.")
+    Literal["A4", "Letter"] | None,
+    Option(case_sensitive=False, help="The PDF's page size, if not that of the settings."),
 ]
 ShareBy = Annotated[
     Literal["area", "count"] | None,
@@ -52,4 +53,9 @@ Workers = Annotated[
 
 Site = Annotated[
     str | None, Option(metavar="TEXT", help="The slide's specimen, such as antrum or “B: body”.")
+]
+
+
+SettingsFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Other settings than those of `gastropath settings`.")
 ]

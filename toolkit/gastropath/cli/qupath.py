@@ -45,7 +45,8 @@ def project(
     models: options.Models = None,
     device: options.Device = "cpu",
     fit: options.Fit = None,
-    paper: options.Paper = "A4",
+    settings: options.SettingsFile = None,
+    paper: options.Paper = None,
     workers: options.Workers = None,
 ) -> None:
     """Analyse every case of a QuPath project, into a folder each. Run it again to resume."""
@@ -58,6 +59,7 @@ def project(
             models=models or (),
             device=device,
             fit=fit,
+            settings=settings,
             paper=paper,
             workers=workers,
             progress=progress,

@@ -35,9 +35,7 @@ def progress_bars() -> Iterator[Progress]:
 def summarise(result: "Result", folder: Path) -> None:
     from gastropath.printing import words
 
-    typer.echo(
-        f"{words.stage_sentence('OLGIM', result.olgim)} {words.review_status(result.review)}."
-    )
+    typer.echo(" ".join(words.summary(result)))
     for flag in result.flags:
         typer.echo(f"  - {flag.text}")
     typer.echo(f"Report: {folder / 'report.pdf'}")

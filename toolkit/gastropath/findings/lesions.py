@@ -54,7 +54,7 @@ class _LesionAreas(Finding):
         found.slide_call = slide_call(maps)
 
     def measure(self, biopsy: Biopsy, facts: CaseFacts) -> LesionMeasures:
-        artefact_mm2 = sum(section.on.mm2(section.artefact) for section in biopsy.sections)
+        artefact_mm2 = sum(section.artefact_mm2 for section in biopsy.sections)
         artefact_percent = round(percent(artefact_mm2, biopsy.tissue_mm2 + artefact_mm2), 2)
         searched = all(section.ran(self.step) for section in biopsy.sections)
         tissue_mm2 = sum(section.tissue_mm2 for section in biopsy.outlined)

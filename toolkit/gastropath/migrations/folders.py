@@ -30,4 +30,12 @@ def upgraded_record(record: Written, note_file: Path) -> Written:
 
 def read_result(file: Path) -> Result | None:
     """A case's `result.json` of any release. None if it is missing or damaged."""
-    return read_saved(Result, file)
+    try:
+        stored = json.loads(file.read_bytes())
+        if stored["format"] == 1:
+            stored["format"] = 2
+            for biopsy in stored["biopsies"]:
+                biopsy["sections"] = biopsy["fragments"]
+        return Result.model_validate(stored)
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return None

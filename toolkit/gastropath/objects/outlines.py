@@ -10,22 +10,20 @@ from gastropath.objects.geometry import polygons_of
 from gastropath.objects.lesions import mentioned_lesion, resembled_lesion
 from gastropath.objects.model import PathObject, union
 from gastropath.objects.sites import SiteReading, is_site_name, read_site
-from gastropath.objects.vocabulary import BIOPSY, Role, by_role, has_class, lesion_of
+from gastropath.objects.vocabulary import BIOPSY, UNDER_INK, Role, by_role, has_class, lesion_of
 
 PREFIX = "gastropath."
 """Starts every metadata key of ours."""
 SLIDE_SITE = PREFIX + "site"
 """The site of the whole slide, as its image metadata or case sheet gives it."""
 
-FRAGMENT = "Fragment"
-"""With a number, the name of an outline that we drew. It says nothing of serial sections."""
-
 _MOSTLY = 0.5
+_LEAST_PART_LEFT = 0.02
 
 
 @dataclass(frozen=True)
 class Outline:
-    """One biopsy annotation. Serial sections of one biopsy are several outlines."""
+    """The annotation round one section, or round tissue that is no biopsy."""
 
     annotation: PathObject
     reading: SiteReading
@@ -34,7 +32,9 @@ class Outline:
 
 
 def site_of(item: PathObject) -> SiteReading:
-    return read_site(item.name, item.classification, item.metadata.get(SLIDE_SITE, ""))
+    """From the outline's name and class, and the site of its slide."""
+    classification = "" if lesion_of(item) else item.classification
+    return read_site(item.name, classification, item.metadata.get(SLIDE_SITE, ""))
 
 
 def lesion_meant(item: PathObject) -> str | None:
@@ -56,7 +56,7 @@ class _Claim(IntEnum):
     """How surely an annotation is a biopsy."""
 
     SITE = auto()
-    """Called by its site alone: a biopsy wherever it lies."""
+    """Called by a place alone: a biopsy wherever it lies, if only one of the duodenum."""
     OUTLINE = auto()
     SITE_MENTIONED = auto()
     UNNAMED = auto()
@@ -102,6 +102,21 @@ def outlines_of(objects: list[PathObject]) -> list[Outline]:
         regions[item.id] = polygons_of(item.geometry.difference(taken))
         taken = shapely.union(taken, item.geometry)
     return [Outline(item, site_of(item), regions[item.id]) for item in areas if item.id in regions]
+
+
+def other_outlines_of(objects: list[PathObject]) -> list[Outline]:
+    """The tissue that is no biopsy. Ink counts within a biopsy's outline too."""
+    groups = by_role(objects)
+    if not groups[Role.OTHER_TISSUE]:
+        return []
+    ignored = union(groups[Role.IGNORE])
+    taken = ignored | union(outline.annotation for outline in outlines_of(objects))
+    outlines = []
+    for item in groups[Role.OTHER_TISSUE]:
+        region = item.geometry.difference(ignored if has_class(item, UNDER_INK) else taken)
+        if region.area > _LEAST_PART_LEFT * item.geometry.area:
+            outlines.append(Outline(item, read_site(""), polygons_of(region)))
+    return outlines
 
 
 def _within(inner: PathObject, outer: PathObject) -> bool:

@@ -1,16 +1,35 @@
-"""Reading a biopsy's site from what it is called."""
+"""Reading a biopsy's site from its own name and from its specimen's."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 Site = Literal["antrum", "incisura", "corpus"]
+Basis = Literal["word", "code", "elsewhere", "question", "unknown", "unstated"]
+"""A site comes from a word or a code. Else the text names another place, raises a question, says
+that the site is not known, or says nothing."""
 
-_WORDS: dict[Site, tuple[str, ...]] = {
-    "antrum": ("antrum", "antral", "antro", "antre"),
-    "incisura": ("incisura", "incisure", "incisural", "angulus", "angularis", "angular"),
-    "corpus": ("corpus", "body", "korpus", "corpo", "corps", "cuerpo"),
+_SITE_WORDS: dict[Site, str] = {
+    "antrum": r"(magen)?antr(um|al|ale|o|e)|prepyloric|антрум|антральн\w+"
+    r"|\w*(胃[窦竇]|前庭|전정부)\w*",
+    "incisura": r"incisur(a|e|al)|angul(us|aris|ar|o)|угол|\w*(胃角|위각부)\w*",
+    "corpus": r"(magen)?[ck]orpus|body|corpo|corps|cuerpo|тело|\w*(胃[体體]|体部|체부)\w*",
 }
+_OTHER_PLACES = (
+    r"duoden\w*|bulb(us)?|(o?e|o)so(ph|f)ag\w*|barrett\w*|[ck]ardias?|fundus|fundic|g[eo]j|[eo]gj"
+    r"|ile(um|al)|jejun\w*|[ck]olon(ic)?|sigm(a|oid)|ca?ecum|re[ck]t(um|al)|ampull\w+|pancrea\w+"
+    r"|uter(us|ine)|elsewhere|\w*(十二指[肠腸]|食[道管]|[贲噴賁][门門]|胃底)\w*"
+)
+_FILLERS = (
+    r"biops\w+|bx|stomach|gastri[cq]\w*|magen|estomac|estomago|stomaco|胃|mucosa\w*|tissue|site"
+    r"|specimen|fragments?|pieces?|slide|case|region|sydney|endoscop\w+|forceps"
+    r"|he|of|the|and|from"
+)
+_DETAILS = r"[a-z]|(less|great)er|curv\w+|(ant|post)erior|wall|proximal|distal|mid|jar|pot|block"
+"""Words that tell specimens apart, and name no other place."""
+_UNKNOWN = re.compile(r"\b(unknown|unspecified|not (known|stated|given))\b")
 _CODES: dict[str, Site] = {
     "a1": "antrum",
     "a2": "antrum",
@@ -18,45 +37,123 @@ _CODES: dict[str, Site] = {
     "c1": "corpus",
     "c2": "corpus",
 }
-_ELSEWHERE = re.compile(
-    "duoden.*|bulb|o?esophag.*|cardia|fundus|fundic|ileum|ileal|jejun.*|colon|colonic|rect(um|al)"
+_LEVEL = re.compile(
+    r"(?<![^\W_])((level|section|serial|cut|recut|deeper)(?![^\W\d_])\s*\d*|l\d\b)", re.IGNORECASE
 )
-_SECTION = re.compile(r"\b(level|section|serial|cut|recut|deeper)\b\s*\d*")
+_NOT_A_PLACE = re.compile(r"fundic[\s-]gland|\bh\s*&\s*e\b|\bx\s*\d+\b")
 
 
 @dataclass(frozen=True)
 class SiteReading:
     site: Site | None
+    basis: Basis
     how: str
-    """For the report."""
-    key: str
-    """Equal for serial sections of one biopsy."""
+    """In words, for a reviewer."""
+
+
+@dataclass(frozen=True)
+class _Clues:
+    """What one text holds."""
+
+    sites: dict[Site, str]
+    """With the word that names each."""
+    other_places: list[str]
+    codes: list[str]
+    strange: list[str]
+    """Words that we do not know, and that may therefore name another place."""
+    marks: tuple[str, ...]
+    """All that tells it from another text for the same site."""
+    says_unknown: bool
+
+
+def without_level(text: str) -> str:
+    """The text less such parts as "level 2", which differ between sections of one biopsy."""
+    return " ".join(_LEVEL.sub("", text).split()).strip(" ,;:_-")
+
+
+@cache
+def _clues(text: str) -> _Clues:
+    decomposed = unicodedata.normalize("NFKD", without_level(text).casefold())
+    unaccented = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    plain = _NOT_A_PLACE.sub(" ", unicodedata.normalize("NFC", unaccented))
+    says_unknown = bool(_UNKNOWN.search(plain))
+    plain = _UNKNOWN.sub(" ", plain)
+    sites: dict[Site, str] = {}
+    other_places, strange, marks = [], [], []
+    for word in re.findall(r"(?<![^\W_])[a-z]\d+|[^\W\d_]+|\d+", plain):
+        named = [site for site, pattern in _SITE_WORDS.items() if re.fullmatch(pattern, word)]
+        sites.update(dict.fromkeys(named, word))
+        if re.fullmatch(_OTHER_PLACES, word):
+            other_places.append(word)
+        elif named or re.fullmatch(_FILLERS, word):
+            continue
+        elif re.fullmatch(r"d[1-4]|\D+", word) and not re.fullmatch(_DETAILS, word):
+            strange.append(word)
+        marks.append(word)
+    if "incisura" in sites:
+        sites.pop("antrum", None)
+    codes = sorted(_CODES.keys() & marks)
+    return _Clues(sites, other_places, codes, strange, tuple(marks), says_unknown)
+
+
+def marks_in(text: str) -> tuple[str, ...]:
+    """What `text` says besides a site, a level and words such as "biopsy"."""
+    return _clues(text).marks
 
 
 def is_site_name(text: str) -> bool:
-    """Whether the text names a site, unlike a note such as "foreign body reaction"."""
-    words = set(re.findall(r"[^\W\d_]{2,}", _SECTION.sub("", text.casefold())))
-    other = words.difference(*_WORDS.values())
-    return bool(read_site(text).site) and not other
+    """Whether the text is just a place's name, unlike a note such as "foreign body reaction"."""
+    clues = _clues(text)
+    if clues.other_places:
+        notes = set(clues.strange) - {"possible", "probable", "contaminant", "contamination"}
+        return not notes and "fundic" not in clues.other_places
+    words = set(re.findall(r"[^\W\d_]{2,}", without_level(text)))
+    return bool(read_site(text).site) and all(_clues(word).sites for word in words)
 
 
-def read_site(name: str, classification: str = "", slide_site: str = "") -> SiteReading:
-    """Words outrank codes, since laboratories also number cassettes A1 and C1."""
-    text = " ".join([name, classification, slide_site]).casefold()
-    words = re.findall(r"[^\W\d_]+", text)
-    key = " ".join(re.findall(r"[^\W_]+", _SECTION.sub("", (name or classification).casefold())))
-    if elsewhere := next(filter(_ELSEWHERE.fullmatch, words), None):
-        return SiteReading(None, f"“{elsewhere}” is not a Sydney site", key)
-    named = {site: word for word in words for site, known in _WORDS.items() if word in known}
-    if "incisura" in named:
-        named.pop("antrum", None)
-    codes = sorted(_CODES.keys() & re.findall(r"[^\W_]+", text))
-    if len(named) == 1:
-        ((site, word),) = named.items()
-        return SiteReading(site, f"from the word “{word}”", key)
-    if not named and len({_CODES[code] for code in codes}) == 1:
-        spelt = " ".join(codes)
-        return SiteReading(_CODES[codes[0]], f"from the code {spelt.upper()}", spelt)
-    if clues := list(named.values()) or [code.upper() for code in codes]:
-        return SiteReading(None, f"{' and '.join(clues)} name different sites", key)
-    return SiteReading(None, "the name gives no site", key)
+def read_site(name: str, classification: str = "", specimen: str = "") -> SiteReading:
+    """From an outline's name and class, and the heading of its specimen.
+
+    Words outrank codes, since laboratories also number their blocks A1 and C1.
+    """
+    own = _clues(f"{name} {classification}")
+    jar = _clues(specimen)
+    if own.sites or own.other_places:
+        return _from_words(own, jar)
+    if jar.sites or jar.other_places:
+        return _from_words(jar, jar)
+    both = _clues(f"{name} {classification} {specimen}")
+    if both.says_unknown:
+        return SiteReading(None, "unknown", "its site is not known")
+    if both.codes:
+        return _from_codes(both)
+    if jar.strange:
+        return SiteReading(None, "question", f"“{jar.strange[0]}” is no site that we know")
+    return SiteReading(None, "unstated", "its name gives no site")
+
+
+def _from_words(clues: _Clues, jar: _Clues) -> SiteReading:
+    """A jar with several sites leaves the choice among them to its outlines."""
+    if not clues.sites:
+        return SiteReading(None, "elsewhere", f"“{clues.other_places[0]}” is not a Sydney site")
+    site, word = next(iter(clues.sites.items()))
+    words = [*clues.sites.values(), *clues.other_places]
+    in_jar = site in jar.sites or {site, *jar.sites} == {"antrum", "incisura"}
+    if not in_jar:
+        words += [*jar.sites.values(), *jar.other_places]
+    if len(words) > 1:
+        return SiteReading(None, "question", f"{' and '.join(words)} name different sites")
+    if "incisura" in jar.sites and site == "antrum":
+        site, word = "incisura", jar.sites["incisura"]
+    return SiteReading(site, "word", f"from the word “{word}”")
+
+
+def _from_codes(clues: _Clues) -> SiteReading:
+    spelt = [code.upper() for code in clues.codes]
+    sites = {_CODES[code] for code in clues.codes}
+    if clues.strange:
+        how = f"“{clues.strange[0]}” beside {spelt[0]} may name another place"
+        return SiteReading(None, "question", how)
+    if len(sites) > 1:
+        return SiteReading(None, "question", f"{' and '.join(spelt)} name different sites")
+    return SiteReading(sites.pop(), "code", f"from the code {' '.join(spelt)}")

@@ -20,6 +20,9 @@ SUSPECTED_CARCINOMA = "Suspected: Carcinoma"
 REJECTED = "Rejected"
 BIOPSY = "Biopsy"
 IGNORE = "Ignore*"
+OTHER_TISSUE = "Other tissue"
+"""Crumbs, and what lies outside the biopsies. It is searched for lesions, and never scored."""
+UNDER_INK = "Other tissue: Under ink"
 CHECKED = "Checked"
 """An area in which all is right as it stands, for training."""
 
@@ -54,6 +57,8 @@ COLOURS: dict[str, Colour] = {
     SUSPECTED_CARCINOMA: (225, 30, 30),
     REJECTED: (150, 150, 150),
     IGNORE: (180, 180, 180),
+    OTHER_TISSUE: (140, 140, 170),
+    UNDER_INK: (20, 20, 20),
     CHECKED: (40, 40, 40),
 } | {code: lesion.colour for code, lesion in LESIONS.items()}
 
@@ -68,6 +73,7 @@ class Role(Enum):
     SUSPECTED = auto()
     REJECTED = auto()
     IGNORE = auto()
+    OTHER_TISSUE = auto()
     LESION = auto()
     OTHER = auto()
 
@@ -84,6 +90,8 @@ _ROLES = {
     REJECTED.casefold(): Role.REJECTED,
     IGNORE.casefold(): Role.IGNORE,
     "ignore": Role.IGNORE,
+    OTHER_TISSUE.casefold(): Role.OTHER_TISSUE,
+    UNDER_INK.casefold(): Role.OTHER_TISSUE,
 }
 CELL_ROLES = (Role.GOBLET_CELL, Role.LYMPHOCYTE, Role.OTHER_NUCLEUS)
 
@@ -169,6 +177,11 @@ def is_pathologists(item: PathObject) -> bool:
 def was_gland(item: PathObject) -> bool:
     """Whether the model outlined it as a gland, whatever its class is now."""
     return OUTLINE_CONFIDENCE in item.measurements
+
+
+def was_suspected(item: PathObject) -> bool:
+    """Whether it is or was a suspected area, whatever its class is now."""
+    return PROBABILITY in item.measurements or role_of(item) is Role.SUSPECTED
 
 
 def colour_of(item: PathObject) -> Colour:

@@ -56,3 +56,9 @@ def to_pdf(html: str, paper: Paper = "A4") -> bytes:
     stream = io.BytesIO()
     book.write_to_pdf_stream(stream)
     return stream.getvalue()
+
+
+def print_case(
+    assessment: Assessment, scans: Sequence[Slide | None], settings: object
+) -> dict[str, bytes]:
+    return {}

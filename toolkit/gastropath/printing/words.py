@@ -95,3 +95,7 @@ def diagnosis_text(result: Result) -> str:
         result.case.case_comment,
     ]
     return "\n".join(line.strip() for line in lines if line)
+
+
+def summary(result: Result) -> list[str]:
+    return []

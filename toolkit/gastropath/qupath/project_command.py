@@ -8,8 +8,8 @@ from gastropath.progress import Progress, quiet
 from gastropath.qupath.application import Application
 
 if TYPE_CHECKING:
+    from gastropath.lab_settings import Paper
     from gastropath.models.model import Device
-    from gastropath.printing.render import Paper
     from gastropath.qupath.project_run import CaseOutcome
 
 
@@ -22,7 +22,8 @@ def project(
     models: Sequence[Path | str] = (),
     device: "Device" = "cpu",
     fit: Path | str | None = None,
-    paper: "Paper" = "A4",
+    settings: Path | str | None = None,
+    paper: "Paper | None" = None,
     workers: int | None = None,
     progress: Progress = quiet,
 ) -> list["CaseOutcome"]:
@@ -35,11 +36,17 @@ def project(
         from gastropath.cases.fit_file import read_fit
         from gastropath.cases.job import CaseJob, Steps
         from gastropath.cases.pool import Pool
+        from gastropath.lab_settings import read_settings
         from gastropath.qupath.project_run import ProjectRun
         from gastropath.qupath.projects import Project
 
         steps = Steps.of(only, models, device)
-        job = CaseJob(steps=steps, fit=read_fit(fit), paper=paper, software=steps.software())
+        job = CaseJob(
+            steps=steps,
+            fit=read_fit(fit),
+            settings=read_settings(settings, paper),
+            software=steps.software(),
+        )
         with Pool(workers, device=device) as pool:
             pool.warm_up()
             with Project(project, qupath) as opened:

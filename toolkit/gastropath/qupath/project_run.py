@@ -71,7 +71,8 @@ class ProjectRun:
 
     def _fingerprint(self, case: Sequence[Entry]) -> str:
         """Of all that the results rest on. It needs no Java, so a finished case costs little."""
-        digest = hashlib.sha256(repr((self.job.software, self.job.fit, self.job.paper)).encode())
+        options = (self.job.software, self.job.fit, self.job.settings.printed)
+        digest = hashlib.sha256(repr(options).encode())
         for entry in case:
             image = self.project.images[entry.id]
             digest.update(repr((image.name, image.builder, entry.stated)).encode())

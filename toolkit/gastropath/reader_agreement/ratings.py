@@ -203,7 +203,7 @@ def _derive(ratings: Ratings) -> None:
 
 
 def _stages(ratings: Ratings, rater: str, scores: Said) -> Said:
-    site_of = cache(lambda name, site: read_site(name, slide_site=site).site)
+    site_of = cache(lambda name, site: read_site(name, specimen=site).site)
     cases: dict[Key, tuple[list[olgim.Graded], list[olgim.Graded]]] = defaultdict(lambda: ([], []))
     for key, score in scores.items():
         if len(key) > 1 and (site := site_of(key[1], ratings.sites.get((rater, key), ""))):

@@ -83,9 +83,7 @@ def lauren(areas: Areas) -> Literal["intestinal", "diffuse", "mixed", "indetermi
             return "mixed"
         case "poorly cohesive":
             return "diffuse"
-        case "tubular" | "papillary" if share(areas, *_DIFFERENTIATED) > share(
-            areas, *_GLANDULAR_G3
-        ):
+        case "tubular" | "papillary" if who_grade(areas) == "low":
             return "intestinal"
     return "indeterminate"
 

@@ -25,9 +25,5 @@ def worst(codes: Iterable[Code | None]) -> Code | None:
     return max(codes, key=severity, default=None)
 
 
-def group(code: Code) -> Literal["malignant", "benign"]:
-    return "malignant" if code in ("C16.9", "D00.2") else "benign"
-
-
 def slide_class(code: Code) -> Literal["M", "D", "N"]:
-    return "M" if group(code) == "malignant" else "D" if code == "D13.1" else "N"
+    return "M" if code in ("C16.9", "D00.2") else "D" if code == "D13.1" else "N"

@@ -6,24 +6,21 @@ from functools import partial
 from typing import Any
 
 from gastropath.findings import FINDINGS, READOUTS
-from gastropath.findings.metaplasia_share import MetaplasiaShare
 from gastropath.objects import PathObject
 from gastropath.scoring.case import Case
 from gastropath.scoring.case_tissue import CaseTissue, tissue_of
+from gastropath.scoring.checks import to_settle
+from gastropath.scoring.coverage import unsearched_in
 from gastropath.scoring.diagnosis import diagnose
 from gastropath.scoring.fitted import with_fit
-from gastropath.scoring.flags import (
-    biopsy_flags,
-    dropped_flags,
-    object_flags,
-    stale_flags,
-    suspicion_flags,
-)
+from gastropath.scoring.flags import biopsy_flags, case_flags
+from gastropath.scoring.grades import StagedBiopsy, as_graded
+from gastropath.scoring.other_stages import other_stages
 from gastropath.scoring.prognosis import prognose
-from gastropath.scoring.result import BiopsyResult, Result, SlideClass
-from gastropath.scoring.sign_off import review_of
-from gastropath.scoring.stages import olga_staging, olgim_staging, other_stages
-from gastropath.sections.biopsy import Biopsy
+from gastropath.scoring.result import BiopsyResult, Result, Review, SlideClass
+from gastropath.scoring.signature import reviewed
+from gastropath.scoring.specimens import specimen_result
+from gastropath.scoring.stages import StageModel, olga_staging, olgim_staging, unsited_that_matter
 from gastropath.sections.contents import SlideContents
 from gastropath.sections.facts import CaseFacts
 from gastropath.sections.record import MODEL, SLIDE_CALL
@@ -36,6 +33,8 @@ class Assessment:
     case: Case
     tissue: CaseTissue
     result: Result
+    current: Result
+    """By today's rules, and as if unsigned. It differs from `result` only for a signed case."""
 
     def measured_slides(self) -> list[CaseSlide]:
         """The slides, with each biopsy's figures in the measurements of its outlines."""
@@ -43,59 +42,75 @@ class Assessment:
         for biopsy, measures in zip(self.tissue.biopsies, self.result.biopsies, strict=True):
             own = {each.measurement: each.of(measures) for each in READOUTS if each.measurement}
             for section in biopsy.outlined:
-                figures[section.on, section.annotation.id] = own
+                shown = (
+                    dict.fromkeys(own) if section.why_refused and not biopsy.why_refused else own
+                )
+                figures[section.on, section.annotation.id] = shown
 
         def measured(on: SlideContents, annotation: PathObject) -> PathObject:
-            return annotation.measured(figures.get((on, annotation.id), {}))
+            return annotation.measured(figures[on, annotation.id])
 
-        return [on.slide.with_biopsies(partial(measured, on)) for on in self.tissue.slides]
+        pairs = zip(self.case.slides, self.tissue.slides, strict=True)
+        return [slide.with_biopsies(partial(measured, on)) for slide, on in pairs]
 
 
 def assess(case: Case) -> Assessment:
     """Score the case from its objects and facts alone."""
-    case_tissue = tissue_of(case)
-    review = review_of(case)
-    signed = review.status == "signed"
-    metaplasia = [MetaplasiaShare(biopsy) for biopsy in case_tissue.biopsies]
-    biopsies = [_measured(biopsy, case.facts) for biopsy in case_tissue.biopsies]
+    facts = case.facts
+    tissue = tissue_of(case)
+    graded = {
+        each.biopsy: (each, specimen.label)
+        for specimen in tissue.specimens
+        for each in as_graded(specimen, facts)
+    }
+    staged = [graded[biopsy][0] for biopsy in tissue.biopsies]
+    biopsies = [_measured(*graded[biopsy], facts) for biopsy in tissue.biopsies]
+    specimens = [specimen_result(specimen, facts) for specimen in tissue.specimens]
+    model = StageModel.of(staged, facts)
+    unsearched = unsearched_in(tissue)
+    diagnosis = diagnose(tissue, specimens, unsearched)
+    prognosis = prognose(tissue, facts.age)
     flags = [
-        *dropped_flags(case),
-        *stale_flags(case_tissue),
-        *suspicion_flags(case_tissue),
-        *(f for slide in case_tissue.slides for f in sorted(object_flags(slide), key=str)),
-        *other_stages(metaplasia, case.facts),
-        *biopsy_flags(biopsies, metaplasia),
+        *case_flags(case, tissue, unsearched),
+        *other_stages(model, facts),
+        *biopsy_flags(biopsies, staged),
     ]
-    diagnosis = diagnose(case_tissue, signed)
-    prognosis = prognose(case_tissue, case.facts.age, signed)
-    result = Result(
+    current = Result(
         software=f"Gastropath {__version__}",
         models=_model_versions(case),
         created=datetime.now().astimezone().replace(microsecond=0),
-        case=case.facts,
+        case=facts,
         slides=[slide.name for slide in case.slides],
-        review=review,
+        review=Review(status="not reviewed"),
+        specimens=specimens,
         biopsies=biopsies,
-        olgim=olgim_staging(metaplasia, case.facts, signed),
-        olga=olga_staging(metaplasia),
+        olgim=olgim_staging(model, facts, tissue.unsure),
+        olga=olga_staging(staged),
         diagnosis=diagnosis,
-        prognosis=with_fit(prognosis, case.fit, case.facts.age, diagnosis.carcinoma, biopsies),
+        prognosis=with_fit(prognosis, case.fit, facts.age, diagnosis.carcinoma, biopsies),
+        unsearched=unsearched,
         slide_classes=[found for slide in case.slides if (found := _slide_class(slide))],
+        to_settle=to_settle(tissue, specimens, unsited_that_matter(model)),
         flags=list(dict.fromkeys(flags)),
     )
-    return Assessment(case, case_tissue, result)
+    return Assessment(case, tissue, reviewed(current, case), current)
 
 
-def _measured(biopsy: Biopsy, facts: CaseFacts) -> BiopsyResult:
+def _measured(staged: StagedBiopsy, specimen: str, facts: CaseFacts) -> BiopsyResult:
+    biopsy = staged.biopsy
     measures: dict[str, Any] = {}
     for finding in FINDINGS:
         measures.update(finding.measure(biopsy, facts))
+    if staged.set_score is not None:
+        measures["im_score"] = staged.set_score
     return BiopsyResult(
         name=biopsy.name,
+        specimen=specimen,
         site=biopsy.site,
         site_reading=biopsy.site_reading.how,
         slides=list(dict.fromkeys(section.on.slide.name for section in biopsy.outlined)),
         fragments=len(biopsy.outlined),
+        sections=len(biopsy.sections),
         tissue_mm2=round(biopsy.tissue_mm2, 4),
         entered=biopsy.entered,
         **measures,
@@ -103,12 +118,11 @@ def _measured(biopsy: Biopsy, facts: CaseFacts) -> BiopsyResult:
 
 
 def _slide_class(slide: CaseSlide) -> SlideClass | None:
-    chances = [
-        (round(chance, 3), key.removeprefix(SLIDE_CALL))
-        for outline in slide.outlines
-        for key, chance in outline.annotation.measurements.items()
-        if key.startswith(SLIDE_CALL)
-    ]
+    chances = []
+    for annotation in slide.biopsy_annotations:
+        for key, chance in annotation.measurements.items():
+            if key.startswith(SLIDE_CALL):
+                chances.append((round(chance, 3), key.removeprefix(SLIDE_CALL)))
     if not chances:
         return None
     probability, name = max(chances)

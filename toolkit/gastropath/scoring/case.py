@@ -6,7 +6,14 @@ from typing import Self
 
 from gastropath.objects import PathObject
 from gastropath.scoring.fitted import Fit
-from gastropath.sections.facts import BiopsyFacts, CaseFacts, of_another_case, stray_entries
+from gastropath.sections.facts import (
+    SIGN_OFF,
+    BiopsyFacts,
+    CaseFacts,
+    SpecimenFacts,
+    of_another_case,
+    stray_entries,
+)
 from gastropath.sections.slide import CaseSlide
 
 
@@ -31,7 +38,8 @@ class Case:
         superseded = {key: "" for key in given.metadata() if key.split(".")[1] in stated}
 
         def own(biopsy: PathObject) -> PathObject:
-            cleared = {**CaseFacts().metadata(), **BiopsyFacts().metadata()}
+            cleared = {**CaseFacts().metadata(), **BiopsyFacts().metadata(), SIGN_OFF: ""}
+            cleared |= SpecimenFacts().metadata()
             return biopsy.noted(cleared if of_another_case(biopsy, given.case) else superseded)
 
         dropped = stray_entries((f.annotation for s in slides for f in s.outlines), given.case)

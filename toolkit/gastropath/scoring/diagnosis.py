@@ -1,140 +1,69 @@
-"""The case's codes and its carcinoma. Only `suggested` fields rest on a model."""
+"""The case's codes. Only `suggested` fields rest on a model."""
 
-from gastropath.objects.lesions import LESIONS, UNTYPED
-from gastropath.objects.model import inside
-from gastropath.objects.vocabulary import Role
-from gastropath.rules import carcinoma as rules
+from collections.abc import Sequence
+
+from gastropath.objects.lesions import UNTYPED
 from gastropath.rules import icd10
-from gastropath.rules.shares import percent
+from gastropath.scoring.carcinoma import carcinoma_of, lesion_areas_mm2
 from gastropath.scoring.case_tissue import CaseTissue
-from gastropath.scoring.result import Carcinoma, Diagnosis, Molecular
-from gastropath.sections.section import Section
+from gastropath.scoring.coverage import why_not_clear
+from gastropath.scoring.molecular import molecular_of
+from gastropath.scoring.result import Diagnosis, SpecimenResult, Unsearched
+from gastropath.scoring.specimens import marked_severity, rank
+from gastropath.sections.facts import Severity
 
-_TYPE_NAMES = {
-    "tubular": "Tubular adenocarcinoma",
-    "papillary": "Papillary adenocarcinoma",
-    "poorly cohesive": "Poorly cohesive carcinoma",
-    "mixed": "Mixed adenocarcinoma",
-}
+NO_DIAGNOSIS = "no diagnosis is entered, and no neoplasm is marked"
 
-
-def lesion_areas_mm2(case_tissue: CaseTissue) -> dict[str, float]:
-    return {
-        code: area
-        for code in LESIONS
-        if (area := sum(slide.mm2(slide.region(code)) for slide in case_tissue.slides))
-    }
+_CODE_OF_MARK: dict[Severity, icd10.Code] = {"carcinoma": "C16.9", "high": "D00.2", "low": "D13.1"}
 
 
-def _is_carcinoma(code: str) -> bool:
-    return LESIONS[code].group == "carcinoma"
+def diagnose(
+    tissue: CaseTissue, specimens: Sequence[SpecimenResult], unsearched: list[Unsearched]
+) -> Diagnosis:
+    """The code is that of the worst mark or diagnosis. If that has none, the case has none."""
+    areas = lesion_areas_mm2(tissue)
+    marked = marked_severity(areas)
+    stated = [(specimen.entered.severity, specimen.entered.icd10) for specimen in specimens]
+    stated.insert(0, (marked, _CODE_OF_MARK.get(marked or "benign", "")))
+    severity, code = max(stated, key=lambda pair: (rank(pair[0]), bool(pair[1])))
+    neoplasm = _CODE_OF_MARK.get(severity or "benign")
+    uncounted = _uncounted_neoplasm(tissue, neoplasm)
+    reason = uncounted or (None if code else _why_no_code(severity))
 
-
-def carcinoma_areas(areas: dict[str, float]) -> dict[str, float]:
-    return {code: area for code, area in areas.items() if _is_carcinoma(code)}
-
-
-def diagnose(case_tissue: CaseTissue, signed: bool) -> Diagnosis:
-    areas = lesion_areas_mm2(case_tissue)
-    indefinite = "Indefinite" in areas
-    annotated = icd10.worst(map(icd10.code_of, areas))
-    uncounted = _uncounted_neoplasm(case_tissue, annotated)
-    left_open = uncounted or ("indefinite for dysplasia" if indefinite else None)
-    code = None if uncounted else annotated
-    if code is None and signed and not left_open:
-        code = icd10.NO_NEOPLASM
-    suspicions = [suspicion for slide in case_tissue.slides for suspicion in slide.suspicions]
-    suggested = icd10.worst([code, annotated, *(s.code for s in suspicions if not s.isolated)])
-    usable = [
-        section
-        for section in case_tissue.sections
-        if section.tissue_mm2 > section.on.mm2(section.artefact)
-    ]
-    searched = bool(usable) and all(p.ran("lesions") for p in case_tissue.sections)
-    if suggested is None and searched and not left_open:
+    suspicions = [suspicion for on in tissue.slides for suspicion in on.suspicions]
+    counted = [suspicion.code for suspicion in suspicions if not suspicion.isolated]
+    suggested = icd10.worst([neoplasm, _CODE_OF_MARK.get(marked or "benign"), *counted])
+    why_open = uncounted or why_not_clear(tissue, unsearched)
+    if rank(severity) > rank("benign"):
+        why_open = reason or "the pathologist's diagnosis has another code"
+    if not suggested and not why_open:
         suggested = icd10.NO_NEOPLASM
     worst = icd10.worst(suspicion.code for suspicion in suspicions)
-    carcinoma = carcinoma_areas(areas)
+    carcinoma = carcinoma_of(areas)
     return Diagnosis(
-        icd10=code,
-        group=icd10.group(code) if code else None,
-        reason=None if code else left_open or "no neoplasm annotated, and not signed off",
+        icd10=None if reason else code,
+        group=None if reason else "malignant" if rank(severity) >= rank("high") else "benign",
+        reason=reason,
         suggested_icd10=suggested,
         suggested_class=icd10.slide_class(suggested) if suggested else None,
-        suggested_reason=None if suggested else left_open or "not all tissue could be searched",
-        unresolved_suspicion=worst if icd10.severity(worst) > icd10.severity(code) else None,
-        indefinite_for_dysplasia=indefinite,
-        carcinoma=_carcinoma(carcinoma) if carcinoma else None,
-        molecular=_molecular(case_tissue) if carcinoma else None,
+        suggested_reason=None if suggested else why_open,
+        unresolved_suspicion=worst if icd10.severity(worst) > icd10.severity(neoplasm) else None,
+        indefinite_for_dysplasia="Indefinite" in areas or "indefinite" in dict(stated),
+        carcinoma=carcinoma,
+        molecular=molecular_of(tissue) if carcinoma else None,
     )
 
 
-def _uncounted_neoplasm(case_tissue: CaseTissue, annotated: icd10.Code | None) -> str | None:
+def _why_no_code(severity: Severity | None) -> str:
+    if severity is None:
+        return NO_DIAGNOSIS
+    return "indefinite for dysplasia" if severity == "indefinite" else "the diagnosis has no code"
+
+
+def _uncounted_neoplasm(tissue: CaseTissue, annotated: icd10.Code | None) -> str | None:
     """A mark that counts as no lesion, but may be meant as something worse than `annotated`."""
-    for slide in case_tissue.slides:
+    for slide in tissue.slides:
         for item, code in slide.uncounted_lesions:
             if icd10.severity(icd10.code_of(code or UNTYPED)) > icd10.severity(annotated):
                 return f"“{item.label}” may mark a neoplasm, but is not an area with a lesion class"
     return None
-
-
-def _name(family: str | None, areas: rules.Areas) -> str:
-    if family is None:
-        return LESIONS[UNTYPED].names[0]
-    rare = next((lesion.names[0] for lesion in LESIONS.values() if lesion.family == family), "")
-    name = _TYPE_NAMES.get(family, rare)
-    if family == "poorly cohesive" and (
-        part := rules.settled(rules.poorly_cohesive_subtype, areas)
-    ):
-        name += {
-            "signet-ring": ", signet-ring type",
-            "NOS": ", NOS",
-            "combined": ", combined type",
-        }[part]
-    if family != "mucinous" and rules.mucinous_percent(areas):
-        name += ", with a mucinous component"
-    return name
-
-
-def _carcinoma(areas: rules.Areas) -> Carcinoma:
-    family = rules.settled(rules.who_type, areas)
-    least, most = rules.high_grade_percent(areas)
-    untyped = rules.share(areas, UNTYPED)
-    return Carcinoma(
-        area_mm2=round(sum(areas.values()), 4),
-        composition={code: rules.share(areas, code) for code in areas},
-        who_type=family,
-        name=_name(family, areas),
-        icd_o=rules.ICD_O.get(family or ""),
-        who_grade=rules.settled(rules.who_grade, areas),
-        high_grade_percent_min=least,
-        high_grade_percent_max=most,
-        poorly_cohesive_subtype=rules.settled(rules.poorly_cohesive_subtype, areas),
-        lauren=rules.settled(rules.lauren, areas),
-        japanese=rules.settled(rules.japanese, areas),
-        undifferentiated_part_noted=bool(rules.settled(rules.notable_undifferentiated_part, areas)),
-        mucinous_percent=rules.mucinous_percent(areas),
-        reason=f"{untyped:.0f}% of the carcinoma is not typed" if untyped else None,
-    )
-
-
-def _molecular(case_tissue: CaseTissue) -> Molecular:
-    involved = [p for p in case_tissue.sections if any(map(_is_carcinoma, p.lesions))]
-    counted = [_tumour_content(section) for section in involved if section.has_nuclei]
-    best = max(counted, key=lambda m: (m.adequate, m.tumour_percent, m.tumour_cells), default=None)
-    if best and (best.adequate or len(counted) == len(involved)):
-        return best
-    return Molecular(reason="nuclei were not counted in the carcinoma")
-
-
-def _tumour_content(section: Section) -> Molecular:
-    """Tumour cells are the nuclei in the carcinoma that are not lymphocytes."""
-    others = section.cells[Role.OTHER_NUCLEUS]
-    cells = int(inside(section.on.region("carcinoma"), others).sum())
-    share = percent(cells, len(others) + len(section.cells[Role.LYMPHOCYTE]))
-    return Molecular(
-        adequate=rules.adequate_for_molecular_testing(cells, share),
-        best_fragment=section.label,
-        tumour_cells=cells,
-        tumour_percent=round(share, 2),
-    )

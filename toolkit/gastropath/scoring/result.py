@@ -11,18 +11,22 @@ from gastropath.objects.sites import Site
 from gastropath.part import Part
 from gastropath.rules.icd10 import Code
 from gastropath.rules.olgim import Stage
-from gastropath.sections.facts import BiopsyFacts, CaseFacts
+from gastropath.sections.facts import BiopsyFacts, CaseFacts, Severity, SpecimenFacts
 
-Source = Literal["pathologist", "model", "unknown"]
+Authority = Literal["pathologist", "model", "record", "unknown"]
 
 
 class BiopsyIdentity(Part):
     name: str
+    specimen: str | None = None
+    """Its specimen's label."""
     site: Site | None
     site_reading: str
     slides: list[str]
     fragments: int
     """How many outlines it has."""
+    sections: int
+    """How many of them its figures pool. Ignored ones are left out, and refused ones too."""
     tissue_mm2: float
     entered: BiopsyFacts
 
@@ -67,14 +71,52 @@ class Carcinoma(Part):
 
 class Molecular(Part):
     adequate: bool | None = None
+    after_macrodissection: bool = False
+    """Whether only the marked area is adequate, and not its whole piece of tissue."""
     best_fragment: str | None = None
     tumour_cells: int | None = None
     tumour_percent: float | None = None
+    """Of the nuclei in that piece."""
+    marked_area_percent: float | None = None
     reason: str | None = None
 
 
+class SpecimenResult(Part):
+    """One jar. Only `measured_metaplasia` and `suspected` rest on a model."""
+
+    label: str
+    site: Site | None
+    biopsies: list[str]
+    slides: list[str]
+    other_tissue_mm2: float
+    """Crumbs, and what lies outside the outlines or under ink."""
+    entered: SpecimenFacts
+    sydney: dict[str, str | None]
+    """The entered grades in words, with those of its biopsies. Null is not assessed."""
+    marked: list[str]
+    """The codes of the lesions that a pathologist marked or accepted."""
+    severity: Severity | None
+    """The worst of its diagnosis and its marks."""
+    carcinoma: Carcinoma | None
+    biopsies_involved: int | None
+    topography: str | None
+    """A carcinoma's ICD-O site."""
+    measured_metaplasia: int | None
+    """The mean of its biopsies' scores: a suggestion for the grade."""
+    suspected: Literal["carcinoma", "dysplasia"] | None
+
+
+class Unsearched(Part):
+    """Tissue in which no lesion was looked for."""
+
+    slide: str
+    place: str
+    area_mm2: float
+    reason: str
+
+
 class Diagnosis(Part):
-    icd10: Code | None
+    icd10: str | None
     """From the pathologist alone."""
     group: Literal["malignant", "benign"] | None
     reason: str | None
@@ -93,7 +135,7 @@ class Point(Part):
     criterion: str
     earned: bool | None
     evidence: str
-    source: Source
+    source: Authority
 
 
 class FittedGroup(Part):
@@ -142,6 +184,12 @@ class Review(Part):
     """Over 1 for an amended report."""
     reviewer: str | None = None
     time: datetime | None = None
+    reason: str | None = None
+    """For the amendment."""
+    changes: list[str] = []
+    """Since the version before."""
+    differences: list[str] = []
+    """Where today's rules would give other figures than those that were signed, and are shown."""
 
 
 class Flag(Part):
@@ -160,17 +208,21 @@ class SlideClass(Part):
 
 
 class Result(Part):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     software: str
     models: dict[str, str]
     created: datetime
     case: CaseFacts
     slides: list[str]
     review: Review
+    specimens: list[SpecimenResult] = []
     biopsies: list[BiopsyResult]
     olgim: Staging
     olga: Staging
     diagnosis: Diagnosis
     prognosis: Prognosis
+    unsearched: list[Unsearched] = []
+    to_settle: list[str] = []
+    """What stands in the way of signing."""
     slide_classes: list[SlideClass] = []
     flags: list[Flag]

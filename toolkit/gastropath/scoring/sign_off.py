@@ -1,106 +1,50 @@
-"""Sign-off: who reviewed the case, and whether it has changed since."""
+"""Signing a case, or an amendment of it. Signing adds no finding."""
 
-import hashlib
+from dataclasses import replace
 from datetime import datetime
 
-import numpy as np
-import shapely
-from pydantic import BaseModel, ValidationError
-
 from gastropath.errors import GastropathError
-from gastropath.objects import PathObject
-from gastropath.objects.model import geometries
-from gastropath.objects.outlines import PREFIX
-from gastropath.objects.vocabulary import (
-    ISOLATED,
-    MODEL_CALL,
-    REVIEWED,
-    Role,
-    by_model,
-    is_pathologists,
-    role_of,
-)
-from gastropath.scoring.case import Case
-from gastropath.scoring.result import Review
-from gastropath.sections.record import FOUND, SEARCHED, TISSUE_SHARE
+from gastropath.scoring.assess import Assessment
+from gastropath.scoring.signature import Signature, SignedFigures, digest_of, reviewed, signature_on
+from gastropath.scoring.statement import changes, statement_of
+from gastropath.sections.facts import SIGN_OFF
 
-SIGN_OFF = PREFIX + "sign_off"
-_MEASUREMENTS_THAT_COUNT = (MODEL_CALL, REVIEWED, ISOLATED, TISSUE_SHARE)
+_NO_VALUE_CHANGED = "Objects on the slides were edited. No reported value changed."
 
 
-class _Record(BaseModel):
-    reviewer: str
-    time: datetime
-    version: int
-    digest: str
+class NotSignedError(GastropathError):
+    """The case is sound, but something has to be settled first."""
 
 
-def sign_off(case: Case, reviewer: str, time: datetime | None = None) -> Case:
-    """Signing a case that has changed since its last sign-off makes an amended version."""
-    if not reviewer.strip():
+def sign_off(assessment: Assessment, reviewer: str, reason: str = "") -> Assessment:
+    """Signing a case that has been signed before makes an amendment, which needs a `reason`."""
+    reviewer, reason = reviewer.strip(), reason.strip()
+    if not reviewer:
         raise GastropathError("A sign-off needs the reviewer's name.")
-    if not case.biopsy_annotations:
-        raise GastropathError("A case with no biopsy outline cannot be signed off.")
-    review = review_of(case)
-    if review.status == "signed" and review.reviewer == reviewer.strip():
-        return case
-    record = _Record(
-        reviewer=reviewer.strip(),
-        time=time or datetime.now().astimezone().replace(microsecond=0),
-        version=review.version + (review.status == "signed"),
-        digest=_digest(case),
+    case, review, result = assessment.case, assessment.result.review, assessment.current
+    amends_rules = bool(review.differences and reason)
+    if review.status == "signed" and review.reviewer == reviewer and not amends_rules:
+        return assessment
+    earlier = signature_on(case)
+    problems = list(result.to_settle)
+    if earlier and not reason:
+        problems.append("Give the reason for the amendment, since the case was signed before.")
+    if problems:
+        raise NotSignedError(f"The case was not signed. {' '.join(problems)}")
+
+    statement = statement_of(result)
+    changed = changes(earlier.statement, statement) if earlier else []
+    if earlier and earlier.reviewer != reviewer:
+        changed.append(f"Signed by: was {earlier.reviewer}, now {reviewer}.")
+    signature = Signature(
+        reviewer=reviewer,
+        time=datetime.now().astimezone().replace(microsecond=0),
+        version=earlier.version + 1 if earlier else 1,
+        digest=digest_of(case),
+        reason=reason if earlier else None,
+        changes=(changed or [_NO_VALUE_CHANGED]) if earlier else [],
+        statement=statement,
+        figures=SignedFigures.model_validate(result, from_attributes=True),
     )
-    return case.noted({SIGN_OFF: record.model_dump_json()})
-
-
-def review_of(case: Case) -> Review:
-    record = _latest(case)
-    if record is None:
-        objects = (item for slide in case.slides for item in slide.objects)
-        touched = any(
-            is_pathologists(item) and (by_model(item) or role_of(item) in (Role.GLAND, Role.LESION))
-            for item in objects
-        )
-        return Review(status="in review" if touched else "not reviewed")
-    if record.digest != _digest(case):
-        return Review(status="changed since sign-off", version=record.version + 1)
-    return Review(
-        status="signed", version=record.version, reviewer=record.reviewer, time=record.time
-    )
-
-
-def _latest(case: Case) -> _Record | None:
-    texts = {
-        item.metadata[SIGN_OFF] for item in case.biopsy_annotations if SIGN_OFF in item.metadata
-    }
-    try:
-        records = [_Record.model_validate_json(text) for text in texts]
-    except ValidationError as error:
-        raise GastropathError(
-            f"The sign-off record is damaged. Remove the metadata “{SIGN_OFF}” and sign again."
-        ) from error
-    return max(records, key=lambda record: (record.version, record.time), default=None)
-
-
-def _digest(case: Case) -> str:
-    """Of all that the report rests on, in a form that a trip through QuPath leaves as it is."""
-    lines = [case.facts.model_dump_json(exclude_defaults=True)]
-    for slide in case.slides:
-        shapes = shapely.normalize(geometries(slide.objects))
-        for item, shape in zip(slide.objects, shapes, strict=True):
-            if item.roi_extras.get("isEllipse"):  # QuPath's import redraws it from its box
-                shape = shape.envelope
-            xy = shapely.get_coordinates(shape).round(2).astype(np.float32)
-            outline = hashlib.sha256(xy.tobytes()).hexdigest()
-            lines.append(f"{slide.mpp:.4f} {outline} {_content(item)}")
-    return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()
-
-
-def _content(item: PathObject) -> str:
-    numbers = [f"{item.measurements.get(name, np.nan):.3f}" for name in _MEASUREMENTS_THAT_COUNT]
-    notes = sorted(
-        (key, text)
-        for key, text in item.metadata.items()
-        if key.startswith(PREFIX) and key not in (SIGN_OFF, FOUND, SEARCHED)
-    )
-    return ascii((item.classification, item.name, numbers, notes))
+    signed = case.noted({SIGN_OFF: signature.model_dump_json()})
+    return replace(assessment, case=signed, result=reviewed(result, signed))

@@ -1,29 +1,26 @@
-"""The case's OLGIM and OLGA stages, and what else the stage could have been."""
+"""The case's OLGIM and OLGA stages, and why the first may be provisional."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from gastropath.findings.metaplasia_share import MetaplasiaShare
+from gastropath.objects.outlines import SLIDE_SITE
+from gastropath.objects.sites import Site, marks_in
 from gastropath.rules import olgim
 from gastropath.rules.olgim import Averaging, Graded
-from gastropath.scoring.result import Flag, Staging
+from gastropath.scoring.grades import Grading, StagedBiopsy
+from gastropath.scoring.pooling import Pair
+from gastropath.scoring.result import Staging
 from gastropath.sections.biopsy import Biopsy
-from gastropath.sections.contents import Gland
 from gastropath.sections.facts import CaseFacts
 
-Grading = Callable[[MetaplasiaShare], Graded | None]
+Grader = Callable[[StagedBiopsy], Graded | None]
 
-NEAR_THRESHOLD_POINTS = 5.0
-NEAR_TRACE_FACTOR = 2.0
-"""Round the 1% threshold, a share counts as near from half of it to twice it."""
+_COMPARTMENTS: tuple[Site, ...] = ("antrum", "corpus")
 
 
-def _staging(biopsies: Sequence[MetaplasiaShare], grade: Grading, averaging: Averaging) -> Staging:
-    def compartment(*sites: str) -> int | None:
-        grades = [grade(biopsy) for biopsy in biopsies if biopsy.biopsy.site in sites]
-        return olgim.compartment_score([g for g in grades if g], averaging)
-
-    antrum, corpus = compartment("antrum", "incisura"), compartment("corpus")
+def staging_of(antrum: int | None, corpus: int | None) -> Staging:
+    """The stage for these compartment scores, or its range where one is missing."""
     stage = olgim.stage(antrum, corpus)
     lowest, highest = olgim.stage_range(antrum, corpus)
     missing = [name for name, score in (("antrum", antrum), ("corpus", corpus)) if score is None]
@@ -38,128 +35,136 @@ def _staging(biopsies: Sequence[MetaplasiaShare], grade: Grading, averaging: Ave
     )
 
 
-@dataclass(frozen=True)
-class _ByShare:
-    """The usual grading, or one with a difference."""
-
-    by: str
-    shift: Callable[[float], float] = float
-    doubtful_are: bool | None = None
-    """What a review finds of all the doubtful glands: metaplastic, or not."""
-    unread_score: int | None = None
-
-    def __call__(self, biopsy: MetaplasiaShare) -> Graded | None:
-        share = biopsy.percent(self.by, self._metaplastic(biopsy))
-        if biopsy.biopsy.entered.score_override is not None:
-            return Graded(biopsy.biopsy.entered.score_override, biopsy.percent(self.by))
-        if share is None:
-            supposed = self.unread_score if biopsy.why_unread or biopsy.marked else None
-            return None if supposed is None else Graded(max(supposed, int(biopsy.marked)))
-        marked = biopsy.marked or bool(self.doubtful_are and biopsy.doubtful)
-        return Graded(olgim.biopsy_score(self.shift(share), marked), self.shift(share))
-
-    def _metaplastic(self, biopsy: MetaplasiaShare) -> list[Gland]:
-        if self.doubtful_are is None:
-            return biopsy.metaplastic
-        sure = [gland for gland in biopsy.metaplastic if gland.doubt <= 0]
-        return sure + biopsy.doubtful if self.doubtful_are else sure
-
-
-def olgim_staging(biopsies: Sequence[MetaplasiaShare], facts: CaseFacts, signed: bool) -> Staging:
-    usual = _ByShare(facts.share_by)
-    staging = _staging(biopsies, usual, facts.averaging)
-    computed = [b for b in biopsies if b.biopsy.site and b.biopsy.entered.score_override is None]
-    scored = [biopsy for biopsy in computed if not biopsy.why_unscored]
-    supposed = (_staging(biopsies, replace(usual, unread_score=n), facts.averaging) for n in (0, 3))
-    could_change = staging.stage and any(other.stage != staging.stage for other in supposed)
-    causes = {
-        "The scores count glands in areas suspected of neoplasia ({}).": [
-            b for b in scored if any(gland.in_suspected_area for gland in b.biopsy.glands)
-        ],
-        "The scores count a fragment that may be duodenal ({}).": [
-            b for b in scored if not signed and b.may_be_duodenum
-        ],
-        "A pooled section was not analysed ({}).": [b for b in scored if b.lacks_a_section],
-        "A biopsy without a score could change the stage ({}).": [
-            b for b in computed if could_change and b.why_unscored and (b.why_unread or b.marked)
-        ],
-    }
-    reasons = [text.format(_names(where)) for text, where in causes.items() if where]
-    return staging.model_copy(update={"provisional": bool(reasons), "why_provisional": reasons})
-
-
-def _names(biopsies: Sequence[MetaplasiaShare]) -> str:
-    return ", ".join(biopsy.biopsy.name for biopsy in biopsies)
-
-
-def olga_staging(biopsies: Sequence[MetaplasiaShare]) -> Staging:
-    def atrophy(biopsy: MetaplasiaShare) -> Graded | None:
-        return (
-            None if biopsy.biopsy.entered.atrophy is None else Graded(biopsy.biopsy.entered.atrophy)
-        )
-
-    return _staging(biopsies, atrophy, "scores")
-
-
 def stage_words(staging: Staging) -> str:
+    """The stage, or its range."""
     low, high = staging.stage_min, staging.stage_max
     return low if low == high else f"{low} to {high}"
 
 
-def _lower(share: float) -> float:
-    return max(share / NEAR_TRACE_FACTOR, share - NEAR_THRESHOLD_POINTS)
+def titles(biopsies: Sequence[StagedBiopsy]) -> str:
+    return ", ".join(staged.biopsy.title for staged in biopsies)
 
 
-def _higher(share: float) -> float:
-    return min(share * NEAR_TRACE_FACTOR, share + NEAR_THRESHOLD_POINTS)
+@dataclass(frozen=True)
+class StageModel:
+    """The case's biopsies and conventions. `replace` asks what a difference would do."""
+
+    biopsies: Sequence[StagedBiopsy]
+    grade: Grader
+    averaging: Averaging
+
+    @classmethod
+    def of(cls, biopsies: Sequence[StagedBiopsy], facts: CaseFacts) -> "StageModel":
+        return cls(biopsies, Grading(facts.share_by), facts.averaging)
+
+    @property
+    def staging(self) -> Staging:
+        return staging_of(self._compartment("antrum", "incisura"), self._compartment("corpus"))
+
+    @property
+    def words(self) -> str:
+        return stage_words(self.staging)
+
+    def joining(self, pairs: Sequence[Pair]) -> "StageModel":
+        """With each pair taken as sections of one piece."""
+        groups = [[staged] for staged in self.biopsies]
+        for pair in pairs:
+            held = [g for g in groups if any(staged.biopsy in pair for staged in g)]
+            merged = [staged for group in held for staged in group]
+            groups = [merged, *(group for group in groups if group not in held)]
+        joined = []
+        for group in filter(None, groups):
+            first = min(group, key=lambda staged: staged.site is None)
+            sections = [section for staged in group for section in staged.biopsy.outlined]
+            joined.append(first.of_sections(Biopsy(sections, "")) if len(group) > 1 else first)
+        return replace(self, biopsies=joined)
+
+    def _compartment(self, *sites: Site) -> int | None:
+        grades = [self.grade(staged) for staged in self.biopsies if staged.site in sites]
+        return olgim.compartment_score([grade for grade in grades if grade], self.averaging)
 
 
-def _apart(biopsy: MetaplasiaShare) -> list[MetaplasiaShare]:
-    if (
-        len(biopsy.biopsy.sections) == 1
-        or biopsy.why_unscored
-        or biopsy.biopsy.entered.score_override is not None
-    ):
-        return [biopsy]
-    return [MetaplasiaShare(Biopsy([s], s.label)) for s in biopsy.biopsy.sections]
+def olga_staging(biopsies: Sequence[StagedBiopsy]) -> Staging:
+    """From the pathologist's grades of atrophy alone."""
+
+    def atrophy(staged: StagedBiopsy) -> Graded | None:
+        return None if staged.atrophy is None else Graded(staged.atrophy)
+
+    return StageModel(biopsies, atrophy, "scores").staging
 
 
-def other_stages(biopsies: Sequence[MetaplasiaShare], facts: CaseFacts) -> Iterator[Flag]:
-    """Where another accepted convention, or a slightly different finding, changes the stage."""
-    usual, sited = _ByShare(facts.share_by), [biopsy for biopsy in biopsies if biopsy.biopsy.site]
-    share_by = "count" if facts.share_by == "area" else "area"
-    averaging: Averaging = "percentages" if facts.averaging == "scores" else "scores"
+def olgim_staging(model: StageModel, facts: CaseFacts, unsure: Sequence[Pair]) -> Staging:
+    """`unsure` are biopsies that may be one piece."""
+    causes = [*_doubts_of_scores(model, facts), *_doubts_of_sites(model)]
+    if pairs := unsure_that_matter(model, unsure):
+        listed = "; ".join(f"{one.title} and {other.title}" for one, other in pairs)
+        causes.append(f"Sections that may be of one piece could change the stage ({listed}).")
+    return model.staging.model_copy(update={"provisional": bool(causes), "why_provisional": causes})
 
-    def stage(
-        grade: Grading = usual,
-        of: Sequence[MetaplasiaShare] = sited,
-        mean: Averaging = facts.averaging,
-    ) -> str:
-        return stage_words(_staging(of, grade, mean))
 
-    def where(grade: Grading) -> str:
-        scores = [(biopsy, usual(biopsy), grade(biopsy)) for biopsy in sited]
-        changed = [biopsy for biopsy, old, new in scores if old and new and old.score != new.score]
-        return f" in {_names(changed)}" if changed else ""
+def unsure_that_matter(model: StageModel, unsure: Sequence[Pair]) -> list[Pair]:
+    """Those whose joining changes the stage: alone, or else all together."""
+    scores = {staged.biopsy: model.grade(staged) for staged in model.biopsies}
+    if len({grade and grade.score for grade in scores.values()}) < 2:
+        return []
+    alone = [pair for pair in unsure if model.joining([pair]).words != model.words]
+    return alone or (list(unsure) if model.joining(unsure).words != model.words else [])
 
-    def alternatives() -> Iterator[tuple[str, str, str]]:
-        text = f"By gland {share_by} instead of gland {facts.share_by} the stage would be"
-        yield "share-rule", text, stage(_ByShare(share_by))
-        text = f"By the mean of {averaging} instead of {facts.averaging} the stage would be"
-        yield "averaging-rule", text, stage(mean=averaging)
-        for word, shift in (("lower", _lower), ("higher", _higher)):
-            grade = replace(usual, shift=shift)
-            text = f"Near a threshold: a slightly {word} share{where(grade)} would give stage"
-            yield "near-threshold", text, stage(grade)
-        for words, found in (("not metaplastic", False), ("metaplastic", True)):
-            grade = replace(usual, doubtful_are=found)
-            text = f"If the doubtful glands{where(grade)} are {words}, the stage would be"
-            yield "doubtful-stage", text, stage(grade)
-        pooled = _names([biopsy for biopsy in sited if len(_apart(biopsy)) > 1])
-        text = f"If the outlines pooled as {pooled} are different biopsies, name them apart: the "
-        yield "pooled", text + "stage would be", stage(of=[a for b in sited for a in _apart(b)])
 
-    own = stage()
-    for kind, text, other in alternatives():
-        if other != own:
-            yield Flag(kind=kind, text=f"{text} {other}.")
+def unsited_that_matter(model: StageModel) -> list[StagedBiopsy]:
+    """The biopsies that may be of the antrum or corpus, if counting them changes the stage."""
+    unsited = [
+        staged
+        for staged in model.biopsies
+        if not staged.site and staged.biopsy.site_reading.basis != "elsewhere"
+    ]
+    sited = [staged for staged in model.biopsies if staged.site]
+    if not model.staging.stage:
+        return []
+    for chosen in [*([staged] for staged in unsited), unsited]:
+        for site in _COMPARTMENTS:
+            supposed = [*sited, *(replace(staged, site=site) for staged in chosen)]
+            if replace(model, biopsies=supposed).words != model.words:
+                return unsited
+    return []
+
+
+def _doubts_of_scores(model: StageModel, facts: CaseFacts) -> Iterator[str]:
+    computed = [staged for staged in model.biopsies if staged.site and staged.set_score is None]
+    scored = [staged for staged in computed if not staged.share.why_unscored]
+    unread = [each for each in computed if each.share.why_unread or each.share.marked]
+    unread = [each for each in unread if each.share.why_unscored]
+    supposed = [replace(model, grade=Grading(facts.share_by, unread_score=n)) for n in (0, 3)]
+    could_change = model.staging.stage and any(other.words != model.words for other in supposed)
+    causes = {
+        "The scores count glands in areas suspected of neoplasia": [
+            each for each in scored if any(gland.in_suspected_area for gland in each.biopsy.glands)
+        ],
+        "The scores count a fragment that may be duodenal": [
+            each for each in scored if not each.graded and each.share.may_be_duodenum
+        ],
+        "A pooled section was not analysed": [
+            each for each in scored if each.share.lacks_a_section
+        ],
+        "A biopsy without a score could change the stage": unread if could_change else [],
+    }
+    return (f"{cause} ({titles(where)})." for cause, where in causes.items() if where)
+
+
+def _doubts_of_sites(model: StageModel) -> Iterator[str]:
+    if unsited := unsited_that_matter(model):
+        yield f"A biopsy of unknown site could change the stage ({titles(unsited)})."
+    by_code = [staged for staged in model.biopsies if staged.biopsy.site_reading.basis == "code"]
+    blocks = [staged for staged in model.biopsies if _has_only_a_block_code(staged.biopsy)]
+    if by_code and blocks:
+        yield (
+            f"Codes were read as Sydney sites ({titles(by_code)}), but may number blocks, as "
+            f"others of the case do ({titles(blocks)})."
+        )
+
+
+def _has_only_a_block_code(biopsy: Biopsy) -> bool:
+    annotation = biopsy.outlined[0].annotation
+    marks = marks_in(f"{annotation.name} {annotation.metadata.get(SLIDE_SITE, '')}")
+    numbered = any(re.fullmatch(r"[a-f]\d", mark) for mark in marks)
+    return numbered and biopsy.site_reading.basis == "unstated"

@@ -11,7 +11,7 @@ from gastropath.sections.facts import BiopsyFacts
 from gastropath.sections.section import Section
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Biopsy:
     """`outlined` has all its sections. The first gives the name and the site."""
 

@@ -1,7 +1,8 @@
 """What people say about a case and its biopsies. It is stored in the biopsies' metadata."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -11,11 +12,19 @@ from gastropath.objects.outlines import PREFIX
 from gastropath.rules.olgim import Averaging
 
 Grade = Annotated[int, Field(ge=0, le=3)]
+MetaplasiaType = Literal["complete", "incomplete", "mixed"]
+Severity = Literal["benign", "unclassed", "indefinite", "low", "high", "malignant", "carcinoma"]
+"""Of a diagnosis, the mildest first. Low and high are the grades of dysplasia."""
+
+SIGN_OFF = PREFIX + "sign_off"
 _GRADE = "a whole number from 0 to 3"
+_TYPES = "complete, incomplete or mixed"
 
 
 class Facts(BaseModel):
-    """Each field is kept under the metadata key `gastropath.<field>`."""
+    """Each field is kept in the metadata, under `prefix` and its name."""
+
+    prefix: ClassVar[str] = PREFIX
 
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -39,7 +48,7 @@ class Facts(BaseModel):
         values: dict[str, str] = {}
         for annotation in annotations:
             for name in cls.model_fields:
-                text = annotation.metadata.get(PREFIX + name, "").strip()
+                text = annotation.metadata.get(cls.prefix + name, "").strip()
                 if text and values.setdefault(name, text) != text:
                     raise GastropathError(
                         f"The biopsies disagree on the {name.replace('_', ' ')}: "
@@ -47,10 +56,16 @@ class Facts(BaseModel):
                     )
         return cls.checked(**values)
 
+    def contradicts(self, other: Self) -> bool:
+        """Whether both state a field, with different values."""
+        own = self.model_dump(exclude_defaults=True)
+        theirs = other.model_dump(exclude_defaults=True)
+        return any(own[name] != theirs[name] for name in own.keys() & theirs.keys())
+
     def metadata(self) -> Mapping[str, str]:
         """For `PathObject.noted`. What is at its default is removed."""
         stated = self.model_dump(exclude_defaults=True)
-        return {PREFIX + name: str(stated.get(name, "")) for name in type(self).model_fields}
+        return {self.prefix + name: str(stated.get(name, "")) for name in type(self).model_fields}
 
 
 class CaseFacts(Facts):
@@ -68,7 +83,7 @@ class CaseFacts(Facts):
 
 
 class BiopsyFacts(Facts):
-    """The Sydney items are the pathologist's alone. None prints as not assessed."""
+    """The pathologist's word on one biopsy. It outranks that on the whole specimen."""
 
     score_override: Grade | None = Field(None, description=_GRADE)
     override_reason: str = ""
@@ -76,11 +91,59 @@ class BiopsyFacts(Facts):
     h_pylori: Grade | None = Field(None, description=_GRADE)
     activity: Grade | None = Field(None, description=_GRADE)
     atrophy: Grade | None = Field(None, description=_GRADE)
-    metaplasia_type: Literal["complete", "incomplete", "mixed"] | None = None
+    metaplasia_type: MetaplasiaType | None = Field(None, description=_TYPES)
 
+
+class SpecimenFacts(Facts):
+    """The pathologist's word on one specimen. What is empty or null was not assessed."""
+
+    prefix: ClassVar[str] = PREFIX + "specimen."
+
+    diagnosis: str = ""
+    icd10: str = ""
+    """The code that the laboratory's list or the pathologist gave the diagnosis."""
+    severity: Severity | None = None
+    chronic_inflammation: Grade | None = Field(None, description=_GRADE)
+    activity: Grade | None = Field(None, description=_GRADE)
+    atrophy: Grade | None = Field(None, description=_GRADE)
+    metaplasia: Grade | None = Field(None, description=_GRADE)
+    h_pylori: Grade | None = Field(None, description=_GRADE)
+    metaplasia_type: MetaplasiaType | None = Field(None, description=_TYPES)
+    dysplasia: Literal["negative", "indefinite", "low", "high"] | None = Field(
+        None, description="negative, indefinite, low or high"
+    )
+    stains: str = ""
+    comment: str = ""
+    biopsies_involved: int | None = Field(None, ge=1, le=99, description="a number from 1 to 99")
+    ulceration: Literal["absent", "present"] | None = Field(None, description="absent or present")
+    her2: str = ""
+    mismatch_repair: str = ""
+    pd_l1: str = ""
+    cldn18: str = ""
+    ebv: str = ""
+
+    @classmethod
+    def entered_for(
+        cls, key: str, own: Sequence[PathObject], elsewhere: Sequence[PathObject]
+    ) -> Self:
+        """What the outlines `own` hold for the specimen `key`.
+
+        An outline that moves to another specimen brings nothing along. A whole specimen that gets
+        another heading keeps its entries.
+        """
+        keys = {item.metadata[SPECIMEN_KEY] for item in own if SPECIMEN_KEY in item.metadata}
+        left_behind = {item.metadata.get(SPECIMEN_KEY) for item in elsewhere}
+        if key not in keys and len(keys - left_behind) == 1:
+            (key,) = keys - left_behind
+        return cls.stored_on(item for item in own if item.metadata.get(SPECIMEN_KEY, key) == key)
+
+
+SPECIMEN_KEY = SpecimenFacts.prefix + "key"
+"""Says for which specimen the entries on an outline were made."""
 
 _ENTERED = (
     *BiopsyFacts.model_fields,
+    *(f"specimen.{name}" for name in SpecimenFacts.model_fields if name != "severity"),
     "patient_name",
     "patient_id",
     "date_of_birth",
@@ -100,7 +163,7 @@ def stray_entries(biopsies: Iterable[PathObject], case: str) -> str | None:
         f"{biopsy.label} ({', '.join(names)})"
         for biopsy in biopsies
         if of_another_case(biopsy, case)
-        and (names := [n.replace("_", " ") for n in _ENTERED if PREFIX + n in biopsy.metadata])
+        and (names := [re.sub("[_.]", " ", n) for n in _ENTERED if PREFIX + n in biopsy.metadata])
     }
     listed = "; ".join(sorted(entries))
     return (

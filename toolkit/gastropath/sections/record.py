@@ -2,14 +2,18 @@
 
 import base64
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
+from gastropath.objects.fingerprint import Fingerprint
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import inside
 from gastropath.objects.outlines import PREFIX
@@ -33,8 +37,16 @@ REFUSED = "Refused"
 """A measurement of 1 beside `UNFIT`, since ASAP's XML and QuPath 0.4 drop metadata."""
 SEARCHED = PREFIX + "searched"
 """The region that the models were given, roughly, as WKT."""
+FINGERPRINT = PREFIX + "fingerprint"
+"""A small picture of the tissue, by which its slide and its other sections are known."""
+WHOLE_SLIDE = PREFIX + "whole_slide"
+"""There once a search for lesions has covered the tissue outside the outlines too."""
+SCENES = PREFIX + "scenes"
+"""The mm² of tissue in each of the file's other scenes, as JSON."""
 SLIDE_CALL = "Slide class: "
 """Starts the name of a biopsy's measurement: the probability of that class for its slide."""
+
+_SCENE_AREAS = TypeAdapter(dict[str, float])
 
 Marks = NDArray[np.int32]
 """Rows of kind, x, y and the square root of the area: enough to know an object again."""
@@ -67,6 +79,23 @@ def recorded_mpp(objects: list[PathObject], name: str) -> float | None:
         sizes = " and ".join(sorted(recorded))
         raise GastropathError(f"{name} records pixel sizes of {sizes} µm. Give --mpp.") from error
     return mpp
+
+
+def fingerprint_on(annotation: PathObject) -> Fingerprint | None:
+    """None where it has none, or a damaged one."""
+    try:
+        return Fingerprint.from_text(annotation.metadata.get(FINGERPRINT, ""))
+    except ValueError:
+        return None
+
+
+def other_scenes(annotations: Iterable[PathObject]) -> dict[str, float]:
+    """The area of each scene that the analysis of a slide did not read."""
+    scenes: dict[str, float] = {}
+    for annotation in annotations:
+        with suppress(ValidationError):
+            scenes |= _SCENE_AREAS.validate_json(annotation.metadata.get(SCENES, "{}"))
+    return scenes
 
 
 def marks_text(marks: Marks) -> str:

@@ -8,11 +8,12 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.objects import PathObject
+from gastropath.objects.fingerprint import Fingerprint
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.outlines import Outline
 from gastropath.objects.regions import clipped
-from gastropath.objects.vocabulary import Role, by_model
+from gastropath.objects.vocabulary import UNDER_INK, Role, by_model, has_class
 from gastropath.sections import record
 from gastropath.sections.contents import Gland, Points, SlideContents
 from gastropath.sections.lesion_areas import Suspicion
@@ -20,7 +21,7 @@ from gastropath.sections.lesion_areas import Suspicion
 _MOST_UNSEEN = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Section:
     """A refused section shows no gland, cell or artefact, so no figure can rest on them."""
 
@@ -40,8 +41,14 @@ class Section:
         return self.outline.region.is_empty
 
     @cached_property
+    def fingerprint(self) -> Fingerprint | None:
+        return record.fingerprint_on(self.annotation)
+
+    @cached_property
     def why_refused(self) -> str | None:
         """Why nothing that the models found here may count."""
+        if has_class(self.annotation, UNDER_INK):
+            return "ink hides it"
         return self.why_stale or record.why_unfit(self.annotation)
 
     @cached_property
@@ -86,6 +93,10 @@ class Section:
     @cached_property
     def artefact(self) -> BaseGeometry:
         return shapely.Polygon() if self.why_refused else self.clip(self.on.artefact)
+
+    @property
+    def artefact_mm2(self) -> float:
+        return self.on.mm2(self.artefact)
 
     @cached_property
     def usable(self) -> BaseGeometry:

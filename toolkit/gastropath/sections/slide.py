@@ -19,6 +19,10 @@ class CaseSlide:
     def outlines(self) -> list[Outline]:
         return outlines_of(self.objects)
 
+    @property
+    def biopsy_annotations(self) -> list[PathObject]:
+        return [outline.annotation for outline in self.outlines]
+
     def with_biopsies(self, change: Callable[[PathObject], PathObject]) -> Self:
         """With `change` applied to each biopsy annotation."""
         biopsies = {outline.annotation.id for outline in self.outlines}

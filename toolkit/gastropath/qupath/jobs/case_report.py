@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import get_args
 
 from gastropath.cases.case_folder import folder_name, publish_case
 from gastropath.cases.fit_file import read_fit
 from gastropath.cases.job import CaseJob
 from gastropath.cases.runner import CaseRun
-from gastropath.errors import GastropathError
+from gastropath.lab_settings import read_settings
 from gastropath.printing import words
-from gastropath.printing.render import Paper
 from gastropath.qupath.entries import facts_of, folder_of
 from gastropath.qupath.session import Session
 from gastropath.scoring.result import Result
 from gastropath.sections.facts import CaseFacts
 
-OPTIONS = ("out", "paper", "fit")
+OPTIONS = ("out", "paper", "settings", "fit")
 
 
 def stated_facts(answers: Mapping[str, str]) -> CaseFacts:
@@ -28,14 +26,8 @@ def stated_facts(answers: Mapping[str, str]) -> CaseFacts:
 def case_job(session: Session, given: Mapping[str, str]) -> CaseJob:
     """The open image's case, as yet without slides."""
     facts = facts_of(session.case_entries) if session.project else CaseFacts()
-    return CaseJob(facts=facts, fit=read_fit(given.get("fit")), paper=_paper(given))
-
-
-def _paper(given: Mapping[str, str]) -> Paper:
-    papers: dict[str, Paper] = {paper.casefold(): paper for paper in get_args(Paper)}
-    if (wanted := given.get("paper", "A4").casefold()) not in papers:
-        raise GastropathError(f"The paper must be {' or '.join(papers.values())}.")
-    return papers[wanted]
+    settings = read_settings(given.get("settings"), given.get("paper"))
+    return CaseJob(facts=facts, fit=read_fit(given.get("fit")), settings=settings)
 
 
 def _case_folder(session: Session, given: Mapping[str, str]) -> Path:
@@ -53,6 +45,5 @@ def publish(session: Session, finished: CaseRun, given: Mapping[str, str]) -> No
 
 def announce(session: Session, result: Result, given: Mapping[str, str]) -> None:
     folder = _case_folder(session, given)
-    stage = words.stage_sentence("OLGIM", result.olgim)
-    text = f"{stage} {words.review_status(result.review)}. Report: {folder / 'report.pdf'}"
-    session.say(text, folder / "report.html")
+    text = " ".join(words.summary(result))
+    session.say(f"{text} Report: {folder / 'report.pdf'}", folder / "report.html")

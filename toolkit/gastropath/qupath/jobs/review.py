@@ -1,18 +1,15 @@
 """Review: go through what the models were unsure of."""
 
-from dataclasses import replace
-
+from gastropath.cases.decisions import ACCEPT, decided, decisions_on
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
-from gastropath.objects.lesions import LESIONS, UNTYPED
-from gastropath.objects.vocabulary import Role
+from gastropath.objects.lesions import LESIONS
 from gastropath.qupath.forms import options
 from gastropath.qupath.session import Session
 from gastropath.sections.contents import SlideContents
 from gastropath.sections.slide import CaseSlide
 
-_ACCEPT = "Accept"
 _SKIP = "Skip"
 
 
@@ -20,7 +17,7 @@ def run(session: Session) -> None:
     given = options(session.args, ("decision", "object"))
     objects, queue = session.current.objects, _queue(session)
     wanted = [given["object"]] if "object" in given else session.selected
-    chosen = [item for item in objects if item.id in wanted and _decisions(item)]
+    chosen = [item for item in objects if item.id in wanted and decisions_on(item)]
     if "decision" in given:
         if not chosen:
             raise GastropathError("Select a gland or a suspected lesion to decide on.")
@@ -54,8 +51,8 @@ def _go_through(session: Session, queue: list[PathObject]) -> None:
     for number, item in enumerate(queue, 1):
         if not session.ask("select", object=item.id):
             continue
-        shown = {_in_full(decision): decision for decision in (_SKIP, *_decisions(item))}
-        choices = sorted(shown, key=lambda choice: choice != _ACCEPT)
+        shown = {_in_full(decision): decision for decision in (_SKIP, *decisions_on(item))}
+        choices = sorted(shown, key=lambda choice: choice != ACCEPT)
         text = f"{number} of {len(queue)}: {_described(item)}"
         if (answer := session.ask("choose", text=text, choices=choices)) is None:
             return
@@ -72,28 +69,6 @@ def _described(item: PathObject) -> str:
     return item.classification + ("" if goblets is None else f", goblet cells: {goblets:.0f}")
 
 
-def _decisions(item: PathObject) -> list[str]:
-    match names.role_of(item):
-        case Role.GLAND:
-            return [_ACCEPT, names.GLAND, names.GLAND_IM, names.REJECTED]
-        case Role.SUSPECTED:
-            return [names.REJECTED, *LESIONS]
-    return []
-
-
-def _decided(item: PathObject, decision: str) -> PathObject:
-    possible = {choice.casefold(): choice for choice in _decisions(item)}
-    if names.has_class(item, names.SUSPECTED_CARCINOMA):
-        possible[_ACCEPT.casefold()] = UNTYPED
-    if (choice := possible.get(decision.casefold())) is None:
-        raise GastropathError(
-            f"“{decision}” is no decision on {item.classification}. "
-            f"Choose one of {', '.join(_decisions(item))}."
-        )
-    reviewed = item.measured({names.REVIEWED: 1})
-    return reviewed if choice == _ACCEPT else replace(reviewed, classification=choice)
-
-
 def _decide(session: Session, item: PathObject, decision: str) -> None:
-    image, decided = session.current, _decided(item, decision)
-    image.store([decided if o.id == item.id else o for o in image.objects], guarded=False)
+    image, settled = session.current, decided(item, decision)
+    image.store([settled if o.id == item.id else o for o in image.objects], guarded=False)

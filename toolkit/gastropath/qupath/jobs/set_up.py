@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from textwrap import fill
 
+from gastropath.cases.belonging import OtherSlideError, checked_on, with_fingerprint
 from gastropath.cases.outlines import outline_fragments
 from gastropath.errors import GastropathError
 from gastropath.objects.outlines import PREFIX, outlines_of
+from gastropath.objects.vocabulary import Role, by_model, role_of
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.forms import CancelledError, Page, Question, fill_in, keys_of, options
 from gastropath.qupath.jobs.case_report import stated_facts
 from gastropath.qupath.session import Session
 from gastropath.scoring.case import Case
-from gastropath.sections.facts import CaseFacts, of_another_case, stray_entries
+from gastropath.sections.facts import SIGN_OFF, CaseFacts, of_another_case, stray_entries
 from gastropath.sections.slide import CaseSlide
 from gastropath.slides.tissue import find_tissue
 
@@ -26,8 +28,13 @@ _KEEP = {
 
 def run(session: Session) -> None:
     image = session.current
+    try:
+        checked_on(image.slide, image.objects)
+    except OtherSlideError as error:
+        _take_over(session, str(error))
     if not outlines_of(image.objects):
-        image.store(image.objects + outline_fragments(image.slide, find_tissue(image.slide)))
+        pieces = outline_fragments(image.slide, find_tissue(image.slide))
+        image.store(image.objects + [with_fingerprint(image.slide, piece) for piece in pieces])
     biopsies = sorted(
         (f.annotation for f in outlines_of(image.objects)), key=lambda b: b.geometry.bounds
     )
@@ -55,6 +62,22 @@ def run(session: Session) -> None:
     session.say(f"Biopsies: {', '.join(sites)}.")
 
 
+def _take_over(session: Session, refusal: str) -> None:
+    """Outlines that were copied from another slide may stay, but nothing that came with them."""
+    keep = "Keep only the outlines"
+    if session.interactive:
+        if session.ask("choose", text=fill(refusal), choices=[keep]) is None:
+            raise CancelledError
+    elif "keep=nothing" not in session.args:
+        raise GastropathError(f"{refusal} To keep only the outlines, give keep=nothing.")
+    bare = []
+    for item in session.current.objects:
+        if not by_model(item) and role_of(item) is not Role.OTHER_TISSUE:
+            ours = [key for key in item.metadata if key.startswith(PREFIX)]
+            bare.append(replace(item.noted(dict.fromkeys(ours, "")), measurements={}))
+    session.current.store(bare)
+
+
 def _what_to_keep(session: Session, stray: str) -> str:
     if not session.interactive:
         raise GastropathError(f"{stray} Give keep=all, keep=findings or keep=nothing.")
@@ -65,7 +88,11 @@ def _what_to_keep(session: Session, stray: str) -> str:
 
 def _renumbered(slide: CaseSlide, case: str, keep: str) -> CaseSlide:
     """`Case.of` drops whatever is left under the old number."""
-    notes = {"all": {PREFIX + "case": case}, "findings": CaseFacts().metadata(), "nothing": {}}
+    notes = {
+        "all": {PREFIX + "case": case},
+        "findings": {**CaseFacts().metadata(), SIGN_OFF: ""},
+        "nothing": {},
+    }
     if keep not in notes:
         raise GastropathError(f"keep must be all, findings or nothing, not “{keep}”.")
     return slide.with_biopsies(lambda b: b.noted(notes[keep]) if of_another_case(b, case) else b)

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Literal
 
 from gastropath.cases.listed_case import group_by_case
-from gastropath.cases.outlines import check_on_slide
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.files import placed, read_objects
 from gastropath.objects.lesions import lesion_named
 from gastropath.progress import Progress
 from gastropath.scoring.case import Case
-from gastropath.scoring.sign_off import review_of
+from gastropath.scoring.signature import is_signed
 from gastropath.sections.slide import CaseSlide
 from gastropath.slides import Slide
 from gastropath.storage.tables import fold, listed
@@ -135,7 +134,7 @@ def _objects(material: Material) -> CaseSlide:
 def _signed(slides: list[CaseSlide]) -> set[int]:
     """The ids of one patient's slides whose case is signed off and unchanged since."""
     cases = group_by_case((Case.of([slide]).facts.case, slide) for slide in slides)
-    return {id(s.objects) for c in cases if review_of(Case.of(c)).status == "signed" for s in c}
+    return {id(s.objects) for c in cases if is_signed(Case.of(c)) for s in c}
 
 
 def _labels(

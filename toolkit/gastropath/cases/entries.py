@@ -1,0 +1,195 @@
+"""Storing what a pathologist says of a case: names, decisions, diagnoses and grades."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from gastropath.cases.decisions import with_decisions
+from gastropath.errors import GastropathError
+from gastropath.lab_settings import Settings
+from gastropath.objects import PathObject
+from gastropath.scoring.case import Case
+from gastropath.scoring.case_tissue import CaseTissue, tissue_of
+from gastropath.scoring.grades import as_measured, mean_grade
+from gastropath.scoring.specimens import GRADES, SYDNEY, rank
+from gastropath.sections.biopsy import Biopsy
+from gastropath.sections.facts import SPECIMEN_KEY, BiopsyFacts, Severity, SpecimenFacts
+from gastropath.sections.section import Section
+from gastropath.sections.specimen import Specimen
+from gastropath.storage.tables import fold
+
+SPECIMEN_FIELDS = [name for name in SpecimenFacts.model_fields if name != "severity"]
+
+_CHOICES = ("metaplasia_type", "dysplasia", "ulceration")
+_GRADE_OF = {word: str(grade) for grade, word in enumerate(GRADES)} | {"none": "0", "severe": "3"}
+_SEVERITY_OF_CLASS: dict[str, Severity] = {"M": "malignant", "N": "benign"}
+
+Change = Callable[[PathObject], PathObject]
+
+
+@dataclass(frozen=True)
+class Entries:
+    """As typed. They are applied in the order of these fields."""
+
+    names: Mapping[str, str] = field(default_factory=dict)
+    """New names for biopsies or sections. One name joins them, and different names part them."""
+    decisions: Mapping[str, str] = field(default_factory=dict)
+    diagnoses: Sequence[str] = ()
+    """TEXT for a case of one specimen, or else LABEL=TEXT."""
+    values: Mapping[str, object] = field(default_factory=dict)
+    """By FIELD for a case of one specimen, or else by LABEL.FIELD. Empty text removes one."""
+
+    def __bool__(self) -> bool:
+        return any((self.names, self.decisions, self.diagnoses, self.values))
+
+
+def with_entries(case: Case, entries: Entries, settings: Settings) -> Case:
+    """The case with the entries stored in its objects."""
+    if entries.names:
+        case = _renamed(case, tissue_of(case), entries.names)
+    if entries.decisions:
+        case = with_decisions(case, tissue_of(case), entries.decisions)
+    if not (entries.diagnoses or entries.values):
+        return case
+    tissue = tissue_of(case)
+    typed = [_diagnosis_entry(text, tissue) for text in entries.diagnoses]
+    for key, value in entries.values.items():
+        label, _, name = key.rpartition(".")
+        typed.append((label, _field_name(name), "" if value is None else str(value).strip()))
+    of_specimens: dict[str, dict[str, str]] = {}
+    for label, name, text in typed:
+        specimens = _specimens_called(label, tissue) if name in SPECIMEN_FIELDS else []
+        for specimen in specimens:
+            of_specimens.setdefault(specimen.label, {})[name] = _plain(name, text)
+        if not specimens:
+            case = _with_biopsy_value(case, tissue, label, name, _plain(name, text))
+    for specimen in tissue.specimens:
+        if values := of_specimens.get(specimen.label):
+            case = _with_specimen_values(case, tissue, specimen, values, settings)
+    return case
+
+
+def _changed(case: Case, tissue: CaseTissue, sections: Sequence[Section], change: Change) -> Case:
+    slides = []
+    for slide, on in zip(case.slides, tissue.slides, strict=True):
+        ids = {section.annotation.id for section in sections if section.on is on}
+        objects = [change(item) if item.id in ids else item for item in slide.objects]
+        slides.append(replace(slide, objects=objects))
+    return replace(case, slides=slides)
+
+
+def _renamed(case: Case, tissue: CaseTissue, names: Mapping[str, str]) -> Case:
+    for old, new in names.items():
+        sections = [section for section in tissue.sections if fold(old) in _names_of(section)]
+        biopsies = [biopsy for biopsy in tissue.biopsies if fold(old) == fold(biopsy.title)]
+        if len(sections) != 1 and biopsies:
+            sections = list(biopsies[0].outlined)
+        elif len(sections) != 1:
+            titles = "; ".join(biopsy.title for biopsy in tissue.biopsies)
+            raise GastropathError(
+                f"“{old}” names no one outline. Write SLIDE/NAME, or one of: {titles}."
+            )
+        case = _changed(case, tissue, sections, partial(replace, name=new.strip()))
+    return case
+
+
+def _names_of(section: Section) -> tuple[str, str]:
+    return fold(section.label), fold(f"{section.on.slide.name}/{section.label}")
+
+
+def _diagnosis_entry(text: str, tissue: CaseTissue) -> tuple[str, str, str]:
+    """A diagnosis may hold an equals sign of its own."""
+    label, equals, rest = text.partition("=")
+    if equals and (len(tissue.specimens) > 1 or _specimens_called(label, tissue)):
+        return label, "diagnosis", rest.strip()
+    return "", "diagnosis", text.strip()
+
+
+def _field_name(typed: str) -> str:
+    name = "_".join(typed.casefold().replace("-", " ").split())
+    if name not in SPECIMEN_FIELDS and name not in BiopsyFacts.model_fields:
+        fields = dict.fromkeys([*SPECIMEN_FIELDS, *BiopsyFacts.model_fields])
+        raise GastropathError(f"There is no field “{typed}”. The fields are {', '.join(fields)}.")
+    return name
+
+
+def _plain(name: str, text: str) -> str:
+    """Grades may be typed as words, and choices in any letter case."""
+    if name in SYDNEY:
+        return _GRADE_OF.get(text.casefold(), text.casefold())
+    return text.casefold().removesuffix("grade").strip(" -") if name in _CHOICES else text
+
+
+def _specimens_called(label: str, tissue: CaseTissue) -> list[Specimen]:
+    """By its label, or by its site if no other has that. "all" is every specimen."""
+    wanted = fold(label)
+    if wanted == "all" or (not wanted and len(tissue.specimens) == 1):
+        return tissue.specimens
+    by_label = [specimen for specimen in tissue.specimens if fold(specimen.label) == wanted]
+    by_site = [specimen for specimen in tissue.specimens if specimen.site == wanted]
+    return by_label or (by_site if len(by_site) == 1 else [])
+
+
+def _with_biopsy_value(case: Case, tissue: CaseTissue, label: str, name: str, text: str) -> Case:
+    called: list[Biopsy] = [b for b in tissue.biopsies if fold(label) in ("", fold(b.title))]
+    if name not in BiopsyFacts.model_fields or len(called) != 1:
+        choices = [specimen.label for specimen in tissue.specimens if name in SPECIMEN_FIELDS]
+        choices += [biopsy.title for biopsy in tissue.biopsies if name in BiopsyFacts.model_fields]
+        cause = f"Nothing in this case is called “{label}”." if label else "It has several parts."
+        raise GastropathError(
+            f"The case does not tell where the {name.replace('_', ' ')} belongs. {cause} "
+            f"Put one of these before it: {'; '.join(choices)}."
+        )
+    key = BiopsyFacts.prefix + name
+    note = {key: BiopsyFacts.checked(**{name: text}).metadata()[key]}
+    return _changed(case, tissue, called[0].outlined, lambda outline: outline.noted(note))
+
+
+def _with_specimen_values(
+    case: Case, tissue: CaseTissue, specimen: Specimen, typed: dict[str, str], settings: Settings
+) -> Case:
+    """A value for the specimen replaces those entered for its biopsies."""
+    values = specimen.entered.model_dump(exclude_defaults=True)
+    if "diagnosis" in typed and typed["diagnosis"] != specimen.entered.diagnosis:
+        values |= _diagnosis_values(typed["diagnosis"], specimen, settings)
+    values |= {name: text for name, text in typed.items() if name != "diagnosis"}
+    if values.get("metaplasia") == "accept":
+        values["metaplasia"] = _measured_grade(case, specimen)
+    facts = SpecimenFacts.checked(**values)
+    notes = dict(facts.metadata())
+    notes[SPECIMEN_KEY] = specimen.heading.key if any(notes.values()) else ""
+    for name in typed.keys() & BiopsyFacts.model_fields.keys() - {"comment"}:
+        if typed[name]:
+            notes[BiopsyFacts.prefix + name] = ""
+    return _changed(case, tissue, specimen.outlined, lambda outline: outline.noted(notes))
+
+
+def _measured_grade(case: Case, specimen: Specimen) -> int:
+    (current,) = [each for each in tissue_of(case).specimens if each.heading == specimen.heading]
+    grade = mean_grade(as_measured(current), case.facts)
+    if grade is None:
+        raise GastropathError(f"{specimen.label} has no measured metaplasia to accept. Grade it.")
+    return grade
+
+
+def _diagnosis_values(text: str, specimen: Specimen, settings: Settings) -> dict[str, object]:
+    """Several diagnoses are parted by semicolons. Own words get no code, nor does another organ."""
+    parts = [part.strip() for part in text.split(";") if part.strip()]
+    if not parts:
+        return {"diagnosis": "", "icd10": "", "severity": None}
+    listed = [settings.listed(part) for part in parts]
+    graded = [
+        (entry.severity, entry.icd10) if entry else (_severity_of_words(part), "")
+        for part, entry in zip(parts, listed, strict=True)
+    ]
+    severity, code = max(graded, key=lambda pair: (rank(pair[0]), bool(pair[1])))
+    elsewhere = all(biopsy.site_reading.basis == "elsewhere" for biopsy in specimen.biopsies)
+    names = [entry.name if entry else part for part, entry in zip(parts, listed, strict=True)]
+    return {"diagnosis": "; ".join(names), "icd10": "" if elsewhere else code, "severity": severity}
+
+
+def _severity_of_words(text: str) -> Severity:
+    """It orders the specimens and guards the sign-off, and is never printed."""
+    from gastropath.diagnosis_text import classify  # its keywords take a moment to load
+
+    return _SEVERITY_OF_CLASS.get(classify(text).label, "unclassed")

@@ -1,0 +1,86 @@
+"""What each biopsy brings to a stage: its measured share, or the pathologist's word."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from gastropath.findings.metaplasia_share import MetaplasiaShare
+from gastropath.objects.sites import Site
+from gastropath.rules import olgim
+from gastropath.rules.olgim import Graded
+from gastropath.sections.biopsy import Biopsy
+from gastropath.sections.facts import CaseFacts
+from gastropath.sections.specimen import Specimen
+
+
+@dataclass(frozen=True)
+class StagedBiopsy:
+    share: MetaplasiaShare
+    site: Site | None
+    set_score: int | None
+    """The pathologist's score for it, or their grade for its specimen where that differs."""
+    graded: bool = False
+    """Whether the pathologist entered or accepted a grade that covers it."""
+    atrophy: int | None = None
+
+    @property
+    def biopsy(self) -> Biopsy:
+        return self.share.biopsy
+
+    def of_sections(self, biopsy: Biopsy) -> "StagedBiopsy":
+        """The same, had it these sections."""
+        return replace(self, share=MetaplasiaShare(biopsy))
+
+
+@dataclass(frozen=True)
+class Grading:
+    """The usual grading of a biopsy, or one with a difference."""
+
+    share_by: str
+    shift: Callable[[float], float] = float
+    doubtful_are: bool | None = None
+    """What a review finds of all the doubtful glands: metaplastic, or not."""
+    unread_score: int | None = None
+    """What a biopsy that could not be read is supposed to score."""
+
+    def __call__(self, staged: StagedBiopsy) -> Graded | None:
+        share = staged.share
+        if staged.set_score is not None:
+            return Graded(staged.set_score, share.percent(self.share_by))
+        metaplastic = share.metaplastic
+        if self.doubtful_are is not None:
+            sure = [gland for gland in metaplastic if gland.doubt <= 0]
+            metaplastic = sure + share.doubtful if self.doubtful_are else sure
+        percent = share.percent(self.share_by, metaplastic)
+        if percent is None:
+            if self.unread_score is None or not (share.why_unread or share.marked):
+                return None
+            return Graded(max(self.unread_score, int(share.marked)))
+        marked = share.marked or bool(self.doubtful_are and share.doubtful)
+        return Graded(olgim.biopsy_score(self.shift(percent), marked), self.shift(percent))
+
+
+def mean_grade(biopsies: Sequence[StagedBiopsy], facts: CaseFacts) -> int | None:
+    """The metaplasia grade of a specimen, by the rule for a compartment."""
+    grades = map(Grading(facts.share_by), biopsies)
+    return olgim.compartment_score([grade for grade in grades if grade], facts.averaging)
+
+
+def as_measured(specimen: Specimen) -> list[StagedBiopsy]:
+    """Its biopsies with their own scores, before any grade for the whole specimen."""
+    staged = []
+    for biopsy in specimen.biopsies:
+        own = biopsy.entered
+        atrophy = specimen.entered.atrophy if own.atrophy is None else own.atrophy
+        graded = own.score_override is not None or specimen.entered.metaplasia is not None
+        share = MetaplasiaShare(biopsy)
+        staged.append(StagedBiopsy(share, biopsy.site, own.score_override, graded, atrophy))
+    return staged
+
+
+def as_graded(specimen: Specimen, facts: CaseFacts) -> list[StagedBiopsy]:
+    """A grade that differs from the measured one becomes the score of each of its biopsies."""
+    staged = as_measured(specimen)
+    grade = specimen.entered.metaplasia
+    if grade is None or grade == mean_grade(staged, facts):
+        return staged
+    return [replace(each, set_score=grade) if each.set_score is None else each for each in staged]

@@ -1,0 +1,84 @@
+"""What is known of one specimen, and on whose word."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import get_args
+
+from gastropath.objects.lesions import LESIONS
+from gastropath.scoring.carcinoma import carcinoma_of
+from gastropath.scoring.grades import as_measured, mean_grade
+from gastropath.scoring.result import SpecimenResult
+from gastropath.sections.facts import CaseFacts, Severity
+from gastropath.sections.specimen import Specimen
+
+GRADES = ("absent", "mild", "moderate", "marked")
+SYDNEY = {
+    "chronic_inflammation": "Chronic inflammation",
+    "activity": "Activity",
+    "atrophy": "Atrophy",
+    "metaplasia": "Intestinal metaplasia",
+    "h_pylori": "H. pylori",
+}
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+_MARKED: dict[str, Severity] = {"Indefinite": "indefinite", "GINL": "low", "GINH": "high"}
+_TOPOGRAPHY = {"antrum": "C16.3", "incisura": "C16.3", "corpus": "C16.2"}
+
+
+def rank(severity: Severity | None) -> int:
+    """Higher is worse."""
+    return -1 if severity is None else SEVERITIES.index(severity)
+
+
+def marked_severity(codes: Iterable[str]) -> Severity | None:
+    """The worst of the neoplasms among these lesion codes."""
+    severities = ("carcinoma" if LESIONS[c].group == "carcinoma" else _MARKED.get(c) for c in codes)
+    return max(severities, key=rank, default=None)
+
+
+def specimen_result(specimen: Specimen, facts: CaseFacts) -> SpecimenResult:
+    """The pathologist's entries and marks, and apart from them what the models suggest."""
+    sections = [*specimen.outlined, *specimen.other_tissue]
+    areas: Counter[str] = Counter()
+    for section in sections:
+        areas.update({code: section.on.mm2(region) for code, region in section.lesions.items()})
+    carcinoma = carcinoma_of(areas)
+    severity = max(marked_severity(areas), specimen.entered.severity, key=rank)
+    counted = [each for section in sections for each in section.suspicions if not each.isolated]
+    suspected = "carcinoma" if any(each.is_carcinoma for each in counted) else "dysplasia"
+    involved = [
+        biopsy
+        for biopsy in specimen.biopsies
+        if any(marked_severity(section.lesions) == "carcinoma" for section in biopsy.outlined)
+    ]
+    return SpecimenResult(
+        label=specimen.label,
+        site=specimen.site,
+        biopsies=[biopsy.name for biopsy in specimen.biopsies],
+        slides=list(dict.fromkeys(section.on.slide.name for section in specimen.outlined)),
+        other_tissue_mm2=round(sum(other.tissue_mm2 for other in specimen.other_tissue), 4),
+        entered=specimen.entered,
+        sydney={field: _entered_words(specimen, field) for field in [*SYDNEY, "metaplasia_type"]},
+        marked=[code for code in LESIONS if code in areas],
+        severity=severity,
+        carcinoma=carcinoma,
+        biopsies_involved=specimen.entered.biopsies_involved or len(involved) or None,
+        topography=_TOPOGRAPHY.get(specimen.site or "") if severity == "carcinoma" else None,
+        measured_metaplasia=mean_grade(as_measured(specimen), facts),
+        suspected=suspected if counted else None,
+    )
+
+
+def entered_values(specimen: Specimen, field: str) -> list[int | str]:
+    """What was entered for the specimen or for any of its biopsies, each once and in order."""
+    whole = getattr(specimen.entered, field)
+    own = [getattr(biopsy.entered, field, None) for biopsy in specimen.biopsies]
+    return sorted({whole if value is None else value for value in own} - {None})
+
+
+def _entered_words(specimen: Specimen, field: str) -> str | None:
+    values = entered_values(specimen, field)
+    words = [GRADES[value] if isinstance(value, int) else value for value in values]
+    if len(words) < 2:
+        return words[0] if words else None
+    return "mixed" if field == "metaplasia_type" else f"{words[0]} to {words[-1]}"

@@ -1,0 +1,96 @@
+"""All that a signature stands for, as items in words. An amendment lists those that changed."""
+
+from collections.abc import Iterator, Mapping
+
+from gastropath.scoring.result import Molecular, Prognosis, Result, SpecimenResult, Staging
+from gastropath.scoring.specimens import SYDNEY
+from gastropath.scoring.stages import stage_words
+
+Statement = dict[str, str]
+
+BIOMARKERS = {
+    "her2": "HER2",
+    "mismatch_repair": "Mismatch repair",
+    "pd_l1": "PD-L1",
+    "cldn18": "CLDN18.2",
+    "ebv": "EBV",
+}
+DYSPLASIA = {
+    "negative": "negative",
+    "indefinite": "indefinite",
+    "low": "low grade",
+    "high": "high grade",
+}
+_CASE = {
+    "case": "Case number",
+    "age": "Age",
+    "patient_name": "Patient's name",
+    "patient_id": "Patient's number",
+    "date_of_birth": "Date of birth",
+    "case_comment": "Comment",
+}
+
+
+def statement_of(result: Result) -> Statement:
+    """What was not assessed is left out."""
+    items: dict[str, object] = {label: getattr(result.case, name) for name, label in _CASE.items()}
+    for specimen in result.specimens:
+        for label, text in _specimen_items(specimen):
+            items[f"{specimen.label}, {label}"] = text
+    items["OLGIM stage"] = _stage(result.olgim)
+    items["OLGA stage"] = _stage(result.olga)
+    items["ICD-10"] = result.diagnosis.icd10
+    if carcinoma := result.diagnosis.carcinoma:
+        items["Carcinoma"] = carcinoma.name
+        items["Grade"] = carcinoma.who_grade
+        items["Lauren type"] = carcinoma.lauren
+        items["Molecular testing"] = molecular_words(result.diagnosis.molecular)
+        items["Prognostic points"] = points_words(result.prognosis)
+    return {label: str(value) for label, value in items.items() if value}
+
+
+def changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    """A sentence for each item that differs."""
+    listed = []
+    for label in dict.fromkeys([*before, *after]):
+        old, new = (
+            f"“{side[label]}”" if label in side else "not given" for side in (before, after)
+        )
+        if old != new:
+            listed.append(f"{label}: was {old}, now {new}.")
+    return listed
+
+
+def points_words(prognosis: Prognosis) -> str:
+    least, most = prognosis.points_min, prognosis.points_max
+    return str(least) if least == most else f"{least} to {most}"
+
+
+def molecular_words(molecular: Molecular | None) -> str | None:
+    if molecular is None or molecular.adequate is None:
+        return None
+    if molecular.after_macrodissection:
+        return "adequate after macrodissection"
+    return "adequate" if molecular.adequate else "not adequate"
+
+
+def _stage(staging: Staging) -> str | None:
+    scores = {"antrum": staging.antrum, "corpus": staging.corpus}
+    known = [f"{name} {score}" for name, score in scores.items() if score is not None]
+    return f"{stage_words(staging)} ({', '.join(known)})" if known else None
+
+
+def _specimen_items(specimen: SpecimenResult) -> Iterator[tuple[str, object]]:
+    entered = specimen.entered
+    yield "diagnosis", entered.diagnosis
+    yield "ICD-10", entered.icd10
+    for field, label in SYDNEY.items():
+        yield label if field == "h_pylori" else label.lower(), specimen.sydney[field]
+    yield "type of metaplasia", specimen.sydney["metaplasia_type"]
+    yield "dysplasia", DYSPLASIA.get(entered.dysplasia or "")
+    yield "special stains", entered.stains
+    yield "comment", entered.comment
+    yield "biopsies involved", entered.biopsies_involved
+    yield "ulceration", entered.ulceration
+    for field, label in BIOMARKERS.items():
+        yield label, getattr(entered, field)
