@@ -1,7 +1,12 @@
 """Small cases with known figures. One pixel is 1 µm."""
 
+from pathlib import Path
+
 import shapely
 
+from gastropath import lab_settings
+from gastropath.cases.entries import Entries, with_entries
+from gastropath.lab_settings import read_settings
 from gastropath.objects import PathObject
 from gastropath.scoring.assess import assess
 from gastropath.scoring.case import Case
@@ -9,6 +14,7 @@ from gastropath.scoring.sign_off import sign_off
 from gastropath.sections.facts import CaseFacts
 from gastropath.sections.slide import CaseSlide
 
+SETTINGS = read_settings(Path(lab_settings.__file__).with_suffix(".toml"))
 SITES = ("A1", "A2", "A3", "C1", "C2")
 
 
@@ -60,14 +66,26 @@ def sydney(*percents):
     ]
 
 
-def case_of(*slides, signed=False, **facts):
+def assessed(*slides, signed=False, diagnosis=None, enter=None, decide=None, **facts):
+    """Signing takes a diagnosis, so specimens without a marked neoplasm get a benign one."""
     named = [CaseSlide(f"slide {n}", 1.0, objects) for n, objects in enumerate(slides, 1)]
     case = Case.of(named, CaseFacts.checked(**facts))
-    return sign_off(case, "Reviewer") if signed else case
+    diagnoses = [diagnosis] if isinstance(diagnosis, str) else diagnosis or ()
+    entries = Entries(decisions=decide or {}, diagnoses=diagnoses, values=enter or {})
+    assessment = assess(with_entries(case, entries, SETTINGS))
+    if signed and diagnosis is None:
+        blank = [each.label for each in assessment.result.specimens if not each.severity]
+        entries = Entries(diagnoses=[f"{label}=Chronic gastritis" for label in blank])
+        assessment = assess(with_entries(assessment.case, entries, SETTINGS))
+    return sign_off(assessment, "Reviewer") if signed else assessment
+
+
+def case_of(*slides, **options):
+    return assessed(*slides, **options).case
 
 
 def result_of(*slides, **options):
-    return assess(case_of(*slides, **options)).result
+    return assessed(*slides, **options).result
 
 
 def flags(result, kind):

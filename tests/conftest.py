@@ -15,6 +15,17 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def apart_from_the_users_files(tmp_path_factory):
+    """Tests read no laboratory's settings, and add nothing to its log."""
+    folder = tmp_path_factory.mktemp("user")
+    (folder / "settings.toml").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GASTROPATH_SETTINGS", str(folder / "settings.toml"))
+        patch.setenv("XDG_STATE_HOME", str(folder))
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data. It is not part of the project."""

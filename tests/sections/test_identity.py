@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pytest
 import shapely
+from gastropath.slides.opening import picture_slide
 
 from gastropath.cases.identity import findings_fit, shows, take_fingerprint
 from gastropath.objects import PathObject
@@ -16,7 +17,6 @@ from gastropath.objects.vocabulary import (
     MODEL_CALL,
     SUSPECTED_CARCINOMA,
 )
-from gastropath.slides.opening import picture_slide
 
 PINK = np.array([215, 150, 200])
 SIDE = 700

@@ -183,9 +183,9 @@ def _diagnosis_values(text: str, specimen: Specimen, settings: Settings) -> dict
         for part, entry in zip(parts, listed, strict=True)
     ]
     severity, code = max(graded, key=lambda pair: (rank(pair[0]), bool(pair[1])))
-    elsewhere = all(biopsy.site_reading.basis == "elsewhere" for biopsy in specimen.biopsies)
+    code = "" if specimen.is_elsewhere else code
     names = [entry.name if entry else part for part, entry in zip(parts, listed, strict=True)]
-    return {"diagnosis": "; ".join(names), "icd10": "" if elsewhere else code, "severity": severity}
+    return {"diagnosis": "; ".join(names), "icd10": code, "severity": severity}
 
 
 def _severity_of_words(text: str) -> Severity:

@@ -15,7 +15,7 @@ from gastropath.objects.asap import to_asap
 from gastropath.objects.files import placed
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.vocabulary import colour_of, is_pathologists, was_suspected
-from gastropath.printing.overlay import Style, draw
+from gastropath.printing.overlay import draw
 from gastropath.sections.contents import SlideContents
 from gastropath.sections.record import REFUSED
 from gastropath.sections.section import Section
@@ -66,7 +66,7 @@ def _thumbnail(slide: Slide, objects: list[PathObject]) -> bytes:
     pixels = slide.read(window)
     for item in (item for item in objects if item.is_area):
         width = 2 if item.kind == "annotation" else 1
-        draw(pixels, window, [item.geometry], Style("", colour_of(item), width=width))
+        draw(pixels, window, [item.geometry], colour_of(item), width)
     stream = io.BytesIO()
     Image.fromarray(pixels).save(stream, "JPEG", quality=88, subsampling=0)
     return stream.getvalue()

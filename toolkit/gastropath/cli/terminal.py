@@ -36,6 +36,6 @@ def summarise(result: "Result", folder: Path) -> None:
     from gastropath.printing import words
 
     typer.echo(" ".join(words.summary(result)))
-    for flag in result.flags:
-        typer.echo(f"  - {flag.text}")
+    for note in words.notes(result):
+        typer.echo(f"  - {note}")
     typer.echo(f"Report: {folder / 'report.pdf'}")

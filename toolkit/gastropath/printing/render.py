@@ -1,56 +1,80 @@
-"""One template gives both the HTML and the PDF."""
+"""A case's three printed files. The same templates give the HTML and both PDFs."""
 
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
+from functools import partial
+from typing import Any
 
 import plutoprint
 
+from gastropath.lab_settings import Paper, Settings
 from gastropath.objects.lesions import LESIONS
 from gastropath.printing import words
+from gastropath.printing.evidence import Exhibit, Urgency, exhibits_in, sections_outside
 from gastropath.printing.fonts import printable
-from gastropath.printing.pictures import DENSITY_COLOURS, DENSITY_STEPS, biopsy_pictures
+from gastropath.printing.maps import DENSITY_KEY
+from gastropath.printing.pictures import Patch
+from gastropath.printing.plain_text import diagnosis_text
+from gastropath.printing.plates import Scans, carcinoma_plate, plate_of
+from gastropath.printing.specimen_words import specimen_words, worst_first
+from gastropath.printing.tiles import TilePlan, plan_tiles, read_tiles
 from gastropath.rules.olgim import GRID
 from gastropath.rules.shares import share
 from gastropath.scoring.assess import Assessment
-from gastropath.scoring.stages import stage_words
+from gastropath.scoring.case_tissue import CaseTissue
+from gastropath.scoring.result import Result
+from gastropath.scoring.specimens import GRADES, SYDNEY
+from gastropath.scoring.statement import BIOMARKERS, molecular_words, points_words
+from gastropath.sections.section import Section
 from gastropath.slides import Slide
 from gastropath.storage.templates import environment
 
-Paper = Literal["A4", "Letter"]
-environment().filters |= {"share": share, "grade": words.grade, "stage_words": stage_words}
-_PARTS = ("report", "parts", "summary", "biopsy", "closing")
+REPORT_PDF = "report.pdf"
+BIOPSIES_PDF = "biopsies.pdf"
+REPORT_HTML = "report.html"
+
+_PAGE_SIZES = {"A4": plutoprint.PAGE_SIZE_A4, "Letter": plutoprint.PAGE_SIZE_LETTER}
 
 
-def to_html(assessment: Assessment, slides: Sequence[Slide | None], paper: Paper = "A4") -> str:
-    """`slides` has the open slide, or None, for each slide of the case."""
-    opened = dict(zip(assessment.tissue.slides, slides, strict=True))
-    biopsies = [[(p, opened[p.on]) for p in b.outlined] for b in assessment.tissue.biopsies]
+def print_case(
+    assessment: Assessment, scans: Sequence[Slide | None], settings: Settings
+) -> dict[str, bytes]:
+    """`scans` has the open slide, or None, for each slide of the case."""
+    tissue, result = assessment.tissue, assessment.result
+    scan_of = dict(zip(tissue.slides, scans, strict=True))
+    outside = sections_outside(tissue)
+    sections = [*tissue.sections, *outside]
+    exhibits = exhibits_in(tissue, sections)
+    tile_plan = plan_tiles(exhibits)
+    groups = [biopsy.outlined for biopsy in tissue.biopsies] + [[each] for each in outside]
+    values = _values(result, settings)
     with ThreadPoolExecutor(2) as workers:
-        pictures = workers.map(biopsy_pictures, biopsies)
-        for name in _PARTS:  # compiled while the slide is read
-            environment().get_template(f"{name}.html")
-    result = assessment.result
-    template = environment().get_template("report.html")
-    return template.render(
-        result=result,
-        pages=list(zip(result.biopsies, pictures, strict=True)),
-        case_name=result.case.case or ", ".join(result.slides),
-        status=words.review_status(result.review),
-        diagnosis_text=words.diagnosis_text(result),
-        paper=paper,
-        grid=GRID,
-        lesions=LESIONS,
-        code_names=words.CODE_NAMES,
-        density_key=list(zip(DENSITY_COLOURS, (0, *DENSITY_STEPS), strict=True)),
-    )
+        pending = workers.map(partial(plate_of, exhibits=exhibits, scans=scan_of), groups)
+        tiles = workers.submit(_tiles, tile_plan, scan_of)
+        values["carcinoma_plate"] = carcinoma_plate(tissue, exhibits, scan_of)
+        report = workers.submit(to_pdf, _page("report_pdf.html", values), settings.paper)
+        plates = list(pending)
+        values["biopsy_pages"] = list(zip(tissue.biopsies, result.biopsies, plates, strict=False))
+        values["outside_plates"] = plates[len(tissue.biopsies) :]
+        biopsies = workers.submit(to_pdf, _page("biopsies_pdf.html", values), settings.paper)
+        values |= {
+            "tissue": tissue,
+            "exhibits": exhibits,
+            "shown_sections": sections,
+            "tiles": tiles.result(),
+            "exhibit_facts": [
+                _viewer_facts(each, tissue, sections, tile_plan, scan_of) for each in exhibits
+            ],
+            "diagnosis_text": diagnosis_text(result),
+        }
+        page = _page(REPORT_HTML, values).encode()
+    return {REPORT_PDF: report.result(), BIOPSIES_PDF: biopsies.result(), REPORT_HTML: page}
 
 
 def to_pdf(html: str, paper: Paper = "A4") -> bytes:
-    book = plutoprint.Book(
-        plutoprint.PAGE_SIZE_A4 if paper == "A4" else plutoprint.PAGE_SIZE_LETTER
-    )
+    """Letters that this computer has no font for are spelt out."""
+    book = plutoprint.Book(_PAGE_SIZES[paper])
     html, style = printable(html.replace("\0", ""))
     book.load_html(html, user_style=style)
     stream = io.BytesIO()
@@ -58,7 +82,54 @@ def to_pdf(html: str, paper: Paper = "A4") -> bytes:
     return stream.getvalue()
 
 
-def print_case(
-    assessment: Assessment, scans: Sequence[Slide | None], settings: object
-) -> dict[str, bytes]:
-    return {}
+def _page(name: str, values: dict[str, Any]) -> str:
+    return environment().get_template(f"case/{name}").render(values)
+
+
+def _tiles(plan: TilePlan, scans: Scans) -> list[list[Patch]]:
+    """For each slide."""
+    return [
+        read_tiles(scan, plan.cells.get(on, set())) if scan else [] for on, scan in scans.items()
+    ]
+
+
+def _viewer_facts(
+    exhibit: Exhibit, tissue: CaseTissue, sections: list[Section], plan: TilePlan, scans: Scans
+) -> dict[str, object]:
+    hint = "Full resolution ends a little beyond the outline."
+    if exhibit.urgency is Urgency.METAPLASTIC_GLAND:
+        hint = "Only what awaits a decision is at full resolution."
+    if scans[exhibit.section.on] is None:
+        hint = "This report was printed without the slide."
+    elif exhibit in plan.cut_short:
+        hint = "Only its middle is at full resolution."
+    place = tissue.title_of(exhibit.section)
+    return {
+        "number": exhibit.number or None,
+        "title": f"{exhibit.number} {exhibit.title}; {exhibit.detail}; {place}".strip(),
+        "section": sections.index(exhibit.section),
+        "focus": [round(exhibit.focus.x), round(exhibit.focus.y)],
+        "hint": hint,
+    }
+
+
+def _values(result: Result, settings: Settings) -> dict[str, Any]:
+    specimens = specimen_words(result)
+    return {
+        "result": result,
+        "signed": result.review.status == "signed",
+        "case_name": result.case.case or ", ".join(result.slides),
+        "specimens": specimens,
+        "specimens_worst_first": worst_first(specimens),
+        "settings": settings,
+        "words": words,
+        "share": share,
+        "points_words": points_words,
+        "molecular_words": molecular_words,
+        "grid": GRID,
+        "grades": GRADES,
+        "sydney": SYDNEY,
+        "biomarkers": BIOMARKERS,
+        "lesions": LESIONS,
+        "density_key": DENSITY_KEY,
+    }

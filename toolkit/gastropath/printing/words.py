@@ -1,101 +1,183 @@
-"""The result in words, for the report and for pasting into a laboratory system."""
+"""Sentences on a whole case, for its report and for the closing message of a command."""
 
-from collections.abc import Iterator
-
-from gastropath.rules.shares import share
-from gastropath.scoring.result import BiopsyResult, Result, Review, Staging
+from gastropath.findings.lesions import LesionArea
+from gastropath.objects.lesions import LESIONS
+from gastropath.scoring.checks import GIVE_A_DIAGNOSIS
+from gastropath.scoring.result import Result, Review, SlideClass, Staging
 from gastropath.scoring.stages import stage_words
 
-GRADES = ("absent", "mild", "moderate", "marked")
-CODE_NAMES = {
-    "C16.9": "malignant neoplasm of stomach",
-    "D00.2": "high-grade dysplasia",
-    "D13.1": "low-grade dysplasia",
-    "K29.7": "gastritis, unspecified",
+_UNSIGNED = {
+    "not reviewed": "Not reviewed by a pathologist",
+    "in review": "Partly reviewed, not signed",
+    "changed since sign-off": "Changed since sign-off, not signed",
 }
+_FOR_THE_CLINICIAN = (
+    "few-sites",
+    "share-rule",
+    "averaging-rule",
+    "near-threshold",
+    "no-score",
+    "scant",
+    "not-searched",
+    "pixel-size",
+)
+"""The flags that limit what a signed report says. The others are hints for the review."""
 
 
-def grade(value: int | None) -> str:
-    return "not assessed" if value is None else GRADES[value]
+def counted(number: int, thing: str, things: str = "") -> str:
+    """Such as "1 gland" and "2 glands"."""
+    return f"{number:,} {thing if number == 1 else things or thing + 's'}"
+
+
+def area_words(mm2: float) -> str:
+    return f"{mm2:.2f} mm²" if mm2 >= 0.005 else "under 0.01 mm²"
+
+
+def capital(text: str) -> str:
+    """With a capital first letter, unless the word has its own capitals, as "pT1" has."""
+    first = text.partition(" ")[0]
+    return text[:1].upper() + text[1:] if first.islower() else text
+
+
+def sentence(text: str) -> str:
+    """With a capital and a full stop."""
+    return capital(text) + ("" if text.endswith((".", "?", "!")) else ".")
 
 
 def review_status(review: Review) -> str:
-    amended = f"Amended report, version {review.version}. " if review.version > 1 else ""
-    if review.time:
-        return f"{amended}Reviewed and signed by {review.reviewer}, {review.time:%Y-%m-%d %H:%M}"
-    unsigned = {
-        "not reviewed": "Not reviewed by a pathologist",
-        "in review": "Partly reviewed, not signed off",
-        "changed since sign-off": "Changed since sign-off, not signed",
-    }
-    return amended + unsigned[review.status]
+    """Who signed it and when, or why it is a draft."""
+    if review.time is None:
+        return _UNSIGNED[review.status]
+    verb = f"Amended (version {review.version}) and signed" if review.version > 1 else "Signed"
+    return f"{verb} by {review.reviewer}, {review.time:%Y-%m-%d %H:%M}"
 
 
 def stage_sentence(system: str, staging: Staging) -> str:
-    if staging.stage is None:
-        return f"No {system} stage ({staging.reason}); possible: {stage_words(staging)}."
-    provisional = ", provisional" if staging.provisional else ""
-    scores = f"antrum {staging.antrum}, corpus {staging.corpus}"
-    return f"{system} stage {staging.stage} ({scores}){provisional}."
-
-
-def _biopsy_line(biopsy: BiopsyResult, share_by: str) -> str:
-    entered = biopsy.entered
-    scored = biopsy.im_percent if share_by == "area" else biopsy.im_percent_by_count
-    metaplasia = f"intestinal metaplasia {grade(biopsy.im_score)}"
-    if entered.score_override is not None:
-        metaplasia += (
-            f" (score {biopsy.im_score}, set by the pathologist: {entered.override_reason})"
-        )
-    elif biopsy.im_score:
-        metaplasia += f" ({share(scored)} by gland {share_by}, score {biopsy.im_score})"
-    elif biopsy.im_marked:
-        metaplasia = "intestinal metaplasia present, not scored"
-    elif scored:
-        metaplasia = "intestinal metaplasia under 1% (score 0)"
-    items = [a.name for a in biopsy.lesions if a.source == "pathologist" and a.code != "IM"]
-    items += [metaplasia + (f", {entered.metaplasia_type} type" if entered.metaplasia_type else "")]
-    items += [
-        f"atrophy {grade(entered.atrophy)}",
-        f"activity {grade(entered.activity)}",
-        f"H. pylori {grade(entered.h_pylori)}",
-    ]
-    return f"{biopsy.name} ({biopsy.site or 'site unknown'}): {'; '.join(items)}. {entered.comment}"
-
-
-def _diagnosis_lines(result: Result) -> Iterator[str]:
-    diagnosis = result.diagnosis
-    if carcinoma := diagnosis.carcinoma:
-        details = [
-            carcinoma.who_grade and f"{carcinoma.who_grade} grade",
-            carcinoma.lauren and f"Lauren {carcinoma.lauren}",
-            carcinoma.icd_o and f"ICD-O {carcinoma.icd_o}",
-        ]
-        yield "; ".join(filter(None, [carcinoma.name, *details])) + "."
-    if diagnosis.indefinite_for_dysplasia:
-        yield "Indefinite for dysplasia."
-    if diagnosis.icd10:
-        yield f"ICD-10 {diagnosis.icd10} ({CODE_NAMES[diagnosis.icd10]})."
-    yield from (
-        flag.text for flag in result.flags if flag.kind in ("misspelt", "conflict", "stale")
+    """`system` is OLGIM or OLGA."""
+    if staging.stage:
+        provisional = ", provisional" if staging.provisional else ""
+        scores = f"antrum {staging.antrum}, corpus {staging.corpus}"
+        return f"{system} stage {staging.stage} ({scores}){provisional}."
+    feature = "metaplasia" if system == "OLGIM" else "atrophy"
+    if staging.antrum is None and staging.corpus is None:
+        return f"No {system} stage: {feature} has no score for the antrum or the corpus."
+    known, missing = ("corpus", "antrum") if staging.antrum is None else ("antrum", "corpus")
+    return (
+        f"No {system} stage: {feature} has no score for the {missing}. The {known} scores "
+        f"{getattr(staging, known)}, which allows stages {stage_words(staging)}."
     )
-    if diagnosis.unresolved_suspicion:
-        yield "An area that the software suspects of neoplasia has not been accepted or rejected."
 
 
-def diagnosis_text(result: Result) -> str:
-    """It states a neoplasm only on the pathologist's word, and never the absence of one."""
-    lines = [
-        "SYNTHETIC CASE, NOT A PATIENT." if result.case.synthetic else "",
-        "" if result.review.status == "signed" else "DRAFT, NOT SIGNED OFF.",
-        *(_biopsy_line(biopsy, result.case.share_by) for biopsy in result.biopsies),
-        *_diagnosis_lines(result),
-        " ".join([stage_sentence("OLGIM", result.olgim), *result.olgim.why_provisional]),
-        stage_sentence("OLGA", result.olga) if result.olga.stage else "",
-        result.case.case_comment,
-    ]
-    return "\n".join(line.strip() for line in lines if line)
+def metaplasia_sentence(result: Result) -> str | None:
+    """Its extent and type. None where no compartment has any."""
+    scores = {"antrum": result.olgim.antrum, "corpus": result.olgim.corpus}
+    involved = [name for name, score in scores.items() if score]
+    if not involved:
+        return None
+    if len(involved) == 2:
+        extent = "involves both antrum and corpus"
+    elif None in scores.values():
+        extent = f"is present in the {involved[0]}; its extent is not known"
+    else:
+        extent = f"is limited to the {involved[0]}"
+    return f"Intestinal metaplasia {extent}. {_type_sentence(result)}"
+
+
+def _type_sentence(result: Result) -> str:
+    types = []
+    for specimen in result.specimens:
+        grade = specimen.entered.metaplasia
+        if specimen.measured_metaplasia if grade is None else grade:
+            types.append(specimen.sydney["metaplasia_type"])
+    if "incomplete" in types or "mixed" in types:
+        return "Incomplete metaplasia is present."
+    if "complete" not in types:
+        return "Its type was not assessed."
+    return "It is complete where its type was assessed." if None in types else "It is complete."
+
+
+def stage_source(result: Result) -> str:
+    """Whose word the OLGIM scores are."""
+    specimens = {specimen.label: specimen for specimen in result.specimens}
+    graded = set()
+    for biopsy in result.biopsies:
+        if biopsy.site and biopsy.im_score is not None:
+            whole = specimens[biopsy.specimen or ""].entered.metaplasia
+            graded.add(whole is not None or biopsy.entered.score_override is not None)
+    if graded == {True, False}:
+        return "From the pathologist's grades and, where there is none, from image analysis."
+    if not graded:
+        return ""
+    return "From the pathologist's grades." if True in graded else "From image analysis."
+
+
+def suspicion_sentences(result: Result) -> list[str]:
+    """What the model suspects and nobody has settled."""
+    return [flag.text for flag in result.flags if flag.kind in ("suspected", "isolated")]
+
+
+def unplaced(result: Result) -> list[str]:
+    """What bears on the diagnosis of the case, and stands with no specimen."""
+    diagnosis, specimens = result.diagnosis, result.specimens
+    texts = []
+    if diagnosis.carcinoma and specimens and not any(each.carcinoma for each in specimens):
+        texts.append(f"Marked outside the biopsies: {diagnosis.carcinoma.name}.")
+    elif diagnosis.icd10 and not any(each.severity for each in specimens):
+        texts.append(f"ICD-10 {diagnosis.icd10}.")
+    if not any(each.suspected for each in specimens):
+        texts += [flag.text for flag in result.flags if flag.kind == "suspected"]
+    return texts
+
+
+def lesion_name(lesion: LesionArea) -> str:
+    """A suspected area's class in words: "Suspected: Dysplasia: GINL" has a code in it."""
+    parts = [part.strip() for part in lesion.name.split(":")]
+    if lesion.source == "pathologist" or len(parts) < 2:
+        return lesion.name
+    likeliest = [LESIONS[part].names[0] if part in LESIONS else part for part in parts[2:]]
+    return f"Suspected {parts[1].lower()}" + "".join(f" ({name.lower()})" for name in likeliest)
+
+
+def to_do(result: Result) -> list[str]:
+    """What stands in the way of signing, with the missing diagnoses in one sentence."""
+    ending = f": {GIVE_A_DIAGNOSIS}"
+    lacking = [text.removesuffix(ending) for text in result.to_settle if text.endswith(ending)]
+    others = [text for text in result.to_settle if not text.endswith(ending)]
+    return others + ([f"Give a diagnosis for: {'; '.join(lacking)}."] if lacking else [])
+
+
+def notes(result: Result) -> list[str]:
+    """A draft has all flags. A signed report has those that limit its findings."""
+    if result.review.status != "signed":
+        hints = [flag.text for flag in result.flags if flag.kind not in ("suspected", "isolated")]
+        return hints + [_slide_class(call) for call in result.slide_classes]
+    unstaged = [biopsy.name for biopsy in result.biopsies if biopsy.site is None]
+    listed = []
+    if result.olgim.antrum is None and result.olgim.corpus is None:
+        return [flag.text for flag in result.flags if flag.kind in ("not-searched", "pixel-size")]
+    if unstaged:
+        listed.append(f"Not of a Sydney site, and so not staged: {', '.join(unstaged)}.")
+    return listed + [flag.text for flag in result.flags if flag.kind in _FOR_THE_CLINICIAN]
+
+
+def _slide_class(call: SlideClass) -> str:
+    return (
+        f"For {call.slide}, the laboratory's own model suggests the slide class “{call.name}” "
+        f"({call.probability:.0%}). This changes no score."
+    )
 
 
 def summary(result: Result) -> list[str]:
-    return []
+    """Suspicions, marked carcinoma, the stage and the state of review, in that order."""
+    lines = suspicion_sentences(result)
+    if result.diagnosis.carcinoma:
+        lines.append(sentence(result.diagnosis.carcinoma.name))
+    if result.unsearched:
+        area = area_words(sum(part.area_mm2 for part in result.unsearched))
+        lines.append(f"Not searched for lesions: {area} of tissue.")
+    lines.append(stage_sentence("OLGIM", result.olgim))
+    lines.append(sentence(review_status(result.review)))
+    if result.review.differences:
+        lines.append("Today's rules give other figures than were signed.")
+        lines += [*result.review.differences, "To amend it, sign again with a reason."]
+    return lines

@@ -63,7 +63,7 @@ def _reports() -> str:
     from gastropath.printing.render import to_pdf
     from gastropath.storage.templates import environment
 
-    environment().get_template("report.html")
+    environment().get_template("case/report.html")
     to_pdf("<p>Gastropath</p>")
     return "a PDF can be printed"
 

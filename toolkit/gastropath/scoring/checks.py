@@ -9,6 +9,8 @@ from gastropath.scoring.result import SpecimenResult
 from gastropath.scoring.specimens import GRADES, entered_values, marked_severity, rank
 from gastropath.sections.specimen import Specimen
 
+GIVE_A_DIAGNOSIS = "give a diagnosis."
+
 _NEOPLASMS = ("low", "high", "carcinoma")
 _SAYS_LESS = ("benign", "indefinite", "low", "high")
 
@@ -57,7 +59,7 @@ def _of_diagnosis(specimen: Specimen, result: SpecimenResult) -> Iterator[str]:
     worst = max(result.marked, key=lambda code: rank(marked_severity([code])), default="")
     mark = LESIONS[worst].names[0].lower() if worst else ""
     if not entered.diagnosis and marked not in _NEOPLASMS:
-        yield "give a diagnosis."
+        yield GIVE_A_DIAGNOSIS
     says_less = entered.severity in _SAYS_LESS
     if says_less and marked in _NEOPLASMS and rank(entered.severity) < rank(marked):
         yield f"the diagnosis is “{entered.diagnosis}”, but {mark} is marked. Correct one."

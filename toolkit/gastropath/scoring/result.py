@@ -82,10 +82,12 @@ class Molecular(Part):
 
 
 class SpecimenResult(Part):
-    """One jar. Only `measured_metaplasia` and `suspected` rest on a model."""
+    """One jar. Only `measured_metaplasia` and what follows it rest on a model."""
 
     label: str
     site: Site | None
+    elsewhere: bool
+    """Whether its label names a place that is no Sydney site, such as the duodenum."""
     biopsies: list[str]
     slides: list[str]
     other_tissue_mm2: float
@@ -104,6 +106,11 @@ class SpecimenResult(Part):
     measured_metaplasia: int | None
     """The mean of its biopsies' scores: a suggestion for the grade."""
     suspected: Literal["carcinoma", "dysplasia"] | None
+    """The worst open suspicion that counts."""
+    suspected_mm2: float
+    """The area of the suspicions of that kind, over all its sections."""
+    suspicious_spots: int
+    """Open suspicions that are too small or weak to count."""
 
 
 class Unsearched(Part):

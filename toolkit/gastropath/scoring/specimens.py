@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import get_args
+from typing import Literal, get_args
 
 from gastropath.objects.lesions import LESIONS
 from gastropath.scoring.carcinoma import carcinoma_of
 from gastropath.scoring.grades import as_measured, mean_grade
 from gastropath.scoring.result import SpecimenResult
 from gastropath.sections.facts import CaseFacts, Severity
+from gastropath.sections.section import Section
 from gastropath.sections.specimen import Specimen
 
 GRADES = ("absent", "mild", "moderate", "marked")
@@ -21,6 +22,7 @@ SYDNEY = {
 }
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
+_SUSPECTED: tuple[Literal["carcinoma", "dysplasia"], ...] = ("carcinoma", "dysplasia")
 _MARKED: dict[str, Severity] = {"Indefinite": "indefinite", "GINL": "low", "GINH": "high"}
 _TOPOGRAPHY = {"antrum": "C16.3", "incisura": "C16.3", "corpus": "C16.2"}
 
@@ -44,8 +46,8 @@ def specimen_result(specimen: Specimen, facts: CaseFacts) -> SpecimenResult:
         areas.update({code: section.on.mm2(region) for code, region in section.lesions.items()})
     carcinoma = carcinoma_of(areas)
     severity = max(marked_severity(areas), specimen.entered.severity, key=rank)
-    counted = [each for section in sections for each in section.suspicions if not each.isolated]
-    suspected = "carcinoma" if any(each.is_carcinoma for each in counted) else "dysplasia"
+    suspected_mm2, spots = _suspicions(sections)
+    suspected = next((kind for kind in _SUSPECTED if kind in suspected_mm2), None)
     involved = [
         biopsy
         for biopsy in specimen.biopsies
@@ -54,6 +56,7 @@ def specimen_result(specimen: Specimen, facts: CaseFacts) -> SpecimenResult:
     return SpecimenResult(
         label=specimen.label,
         site=specimen.site,
+        elsewhere=specimen.is_elsewhere,
         biopsies=[biopsy.name for biopsy in specimen.biopsies],
         slides=list(dict.fromkeys(section.on.slide.name for section in specimen.outlined)),
         other_tissue_mm2=round(sum(other.tissue_mm2 for other in specimen.other_tissue), 4),
@@ -65,8 +68,24 @@ def specimen_result(specimen: Specimen, facts: CaseFacts) -> SpecimenResult:
         biopsies_involved=specimen.entered.biopsies_involved or len(involved) or None,
         topography=_TOPOGRAPHY.get(specimen.site or "") if severity == "carcinoma" else None,
         measured_metaplasia=mean_grade(as_measured(specimen), facts),
-        suspected=suspected if counted else None,
+        suspected=suspected,
+        suspected_mm2=round(suspected_mm2[suspected], 4) if suspected else 0,
+        suspicious_spots=spots,
     )
+
+
+def _suspicions(sections: list[Section]) -> tuple[dict[str, float], int]:
+    """The area of each kind that counts, and the number of spots that do not."""
+    areas: dict[str, float] = {}
+    spots = set()
+    for section in sections:
+        for suspicion in section.suspicions:
+            kind = "carcinoma" if suspicion.is_carcinoma else "dysplasia"
+            if suspicion.isolated:
+                spots.add((section.on, suspicion.item.id))
+            else:
+                areas[kind] = areas.get(kind, 0) + section.on.mm2(suspicion.region)
+    return areas, len(spots)
 
 
 def entered_values(specimen: Specimen, field: str) -> list[int | str]:

@@ -55,6 +55,11 @@ class Specimen:
         return sites.pop() if len(sites) == 1 else None
 
     @property
+    def is_elsewhere(self) -> bool:
+        """Whether it is known to be of no Sydney site."""
+        return all(biopsy.site_reading.basis == "elsewhere" for biopsy in self.biopsies)
+
+    @property
     def outlined(self) -> list[Section]:
         """The sections of its biopsies."""
         return [section for biopsy in self.biopsies for section in biopsy.outlined]

@@ -73,6 +73,8 @@ class Slide:
         left = (window.x + 0.5) * scale + self.origin[0] / source - 0.5
         top = (window.y + 0.5) * scale + self.origin[1] / source - 0.5
         x, y = math.floor(left), math.floor(top)
+        if scale == 1 and (x, y) == (left, top):
+            return level.read(x, y, window.width, window.height, reduction)
         width, height = (math.ceil(side * scale) + 2 for side in (window.width, window.height))
         pixels = level.read(x, y, width, height, reduction)
         if scale > 2:

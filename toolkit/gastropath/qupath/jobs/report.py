@@ -6,12 +6,12 @@ from dataclasses import replace
 from gastropath.cases.runner import run_case
 from gastropath.objects import PathObject
 from gastropath.objects.outlines import PREFIX
-from gastropath.printing.words import GRADES
 from gastropath.qupath.entries import facts_of
 from gastropath.qupath.forms import Page, Question, fill_in, keys_of, options
 from gastropath.qupath.jobs import case_report
 from gastropath.qupath.session import Session
 from gastropath.scoring.case import Case
+from gastropath.scoring.specimens import GRADES
 from gastropath.sections.facts import BiopsyFacts, CaseFacts
 from gastropath.sections.slide import CaseSlide
 

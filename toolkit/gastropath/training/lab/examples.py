@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
+from gastropath.cases.belonging import checked_on
 from gastropath.cases.listed_case import group_by_case
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
@@ -127,7 +128,7 @@ def _objects(material: Material) -> CaseSlide:
         objects = (
             placed(read_objects(given), given, slide.origin) if isinstance(given, Path) else given
         )
-        check_on_slide(list(objects), slide)
+        checked_on(slide, list(objects))
         return CaseSlide(material.name, slide.mpp, list(objects))
 
 

@@ -1,0 +1,138 @@
+"""The places that a report shows from close by, and in what order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from gastropath.objects import PathObject
+from gastropath.objects.geometry import polygons_of
+from gastropath.objects.lesions import LESIONS
+from gastropath.objects.outlines import Outline
+from gastropath.objects.sites import read_site
+from gastropath.objects.vocabulary import Role
+from gastropath.printing.words import area_words, counted
+from gastropath.scoring.case_tissue import CaseTissue
+from gastropath.scoring.specimens import marked_severity
+from gastropath.sections.contents import Gland, SlideContents
+from gastropath.sections.section import Section
+
+_SURE_GLANDS_SHOWN = 4
+_SURROUNDINGS_UM = 300
+
+
+class Urgency(IntEnum):
+    """The most urgent first."""
+
+    MARKED_CARCINOMA = auto()
+    SUSPECTED_CARCINOMA = auto()
+    MARKED_DYSPLASIA = auto()
+    SUSPECTED_DYSPLASIA = auto()
+    SPOT = auto()
+    DOUBTFUL_GLAND = auto()
+    METAPLASTIC_GLAND = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Exhibit:
+    """One finding, in QuPath's pixels on the slide of `section`."""
+
+    section: Section
+    shape: BaseGeometry
+    focus: shapely.Point
+    """Where to look, if not all of it can be shown."""
+    urgency: Urgency
+    title: str
+    detail: str
+    number: str = ""
+    """Such as S1 or G2, for what awaits a decision."""
+
+    @property
+    def rank(self) -> tuple[Urgency, int, float]:
+        return self.urgency, int(self.number[1:] or 0), -self.shape.area
+
+
+def sections_outside(tissue: CaseTissue) -> list[Section]:
+    """For each slide with a suspicion or a neoplasm outside its biopsies, their surroundings."""
+    sections = []
+    for on in tissue.slides:
+        marked = [region for code, region in on.lesions.items() if marked_severity([code])]
+        found = [suspicion.region for suspicion in on.suspicions]
+        found += list(shapely.get_parts(marked))
+        outside = [shape for shape in found if not _mostly_in(shape, on.outlined)]
+        if outside:
+            margin = _SURROUNDINGS_UM / on.slide.mpp
+            near = shapely.union_all(shapely.envelope(outside)).buffer(margin, 2)
+            region = polygons_of(near.difference(on.outlined))
+            annotation = PathObject(region, name="Outside the biopsies")
+            sections.append(Section(on, Outline(annotation, read_site(""), region)))
+    return sections
+
+
+def exhibits_in(tissue: CaseTissue, sections: list[Section]) -> list[Exhibit]:
+    """All that awaits a decision, each marked neoplasm, and the largest metaplastic glands."""
+    exhibits: list[Exhibit] = []
+    for on in tissue.slides:
+        exhibits += _suspicions(tissue, on, [each for each in sections if each.on is on])
+    for section in sections:
+        exhibits += _neoplasms(section)
+    for biopsy in tissue.biopsies:
+        for section in biopsy.sections:
+            exhibits += _glands(tissue, section)
+    return sorted(exhibits, key=lambda exhibit: exhibit.rank)
+
+
+def _mostly_in(shape: BaseGeometry, region: BaseGeometry) -> bool:
+    return shape.intersection(region).area > shape.area / 2
+
+
+def _middle(shape: BaseGeometry) -> shapely.Point:
+    """The point that lies deepest in it."""
+    radius = shapely.maximum_inscribed_circle(shape, shape.area**0.5 / 20)
+    return shapely.Point(shapely.get_coordinates(radius)[0])
+
+
+def _suspicions(tissue: CaseTissue, on: SlideContents, near: list[Section]) -> Iterator[Exhibit]:
+    for suspicion in on.suspicions:
+        region = suspicion.region
+        section = max(near, key=lambda each: (each.annotation.geometry & region).area)
+        kind = "carcinoma" if suspicion.is_carcinoma else "dysplasia"
+        urgency = Urgency.SPOT if suspicion.isolated else Urgency[f"SUSPECTED_{kind.upper()}"]
+        title = f"Spot like {kind}" if suspicion.isolated else f"Suspected {kind}"
+        number = tissue.numbers[on, suspicion.item.id]
+        detail = area_words(on.mm2(region))
+        yield Exhibit(section, region, _middle(region), urgency, title, detail, number)
+
+
+def _neoplasms(section: Section) -> Iterator[Exhibit]:
+    for code, region in section.lesions.items():
+        if severity := marked_severity([code]):
+            is_carcinoma = severity == "carcinoma"
+            urgency = Urgency.MARKED_CARCINOMA if is_carcinoma else Urgency.MARKED_DYSPLASIA
+            detail = area_words(section.on.mm2(region))
+            yield Exhibit(section, region, _middle(region), urgency, LESIONS[code].names[0], detail)
+
+
+def _glands(tissue: CaseTissue, section: Section) -> Iterator[Exhibit]:
+    glands = sorted(section.counted_glands, key=lambda gland: -gland.area_mm2)
+    for gland in glands:
+        number = tissue.numbers.get((section.on, gland.item.id))
+        if gland.doubt > 0 and number:
+            call = "metaplastic" if gland.metaplastic else "not metaplastic"
+            yield _gland(section, gland, Urgency.DOUBTFUL_GLAND, f"Doubtful, {call}", number)
+    sure = [gland for gland in glands if gland.metaplastic and gland.doubt <= 0]
+    for gland in sure[:_SURE_GLANDS_SHOWN]:
+        yield _gland(section, gland, Urgency.METAPLASTIC_GLAND, "Metaplastic gland")
+
+
+def _gland(
+    section: Section, gland: Gland, urgency: Urgency, title: str, number: str = ""
+) -> Exhibit:
+    shape = gland.item.geometry
+    goblets = section.cells[Role.GOBLET_CELL]
+    goblets = goblets[shapely.contains_xy(shape, *goblets.T)]
+    focus = shapely.Point(goblets[len(goblets) // 2]) if len(goblets) else shape.point_on_surface()
+    detail = "by the pathologist" if gland.by_pathologist else counted(len(goblets), "goblet cell")
+    return Exhibit(section, shape, focus, urgency, title, detail, number)
