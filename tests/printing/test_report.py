@@ -4,8 +4,8 @@ import pypdf
 import pytest
 
 from builders import area, biopsy, case_of, result_of, suspected, sydney
+from gastropath.printing.plain_text import diagnosis_text
 from gastropath.printing.render import to_html, to_pdf
-from gastropath.printing.words import diagnosis_text
 from gastropath.rules.shares import share
 from gastropath.scoring.assess import assess
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builders import area, biopsy, cells, flags, found, gland, result_of, suspected, sydney
-from gastropath.printing.words import diagnosis_text
+from gastropath.printing.plain_text import diagnosis_text
 
 CORPUS = biopsy("C1", 0, 9000)
 DUODENUM = [gland(50 * n, 900, True) for n in range(15)]

@@ -7,7 +7,7 @@ import shapely
 
 from builders import area, biopsy, flags, result_of, sydney
 from gastropath.objects import PathObject
-from gastropath.printing.words import diagnosis_text
+from gastropath.printing.plain_text import diagnosis_text
 
 SEARCHED = {"model.glands": 1, "model.lesions": 1, "area": 1_000_000}
 

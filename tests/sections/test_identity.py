@@ -5,7 +5,6 @@ import cv2
 import numpy as np
 import pytest
 import shapely
-from gastropath.slides.opening import picture_slide
 
 from gastropath.cases.identity import findings_fit, shows, take_fingerprint
 from gastropath.objects import PathObject
@@ -17,6 +16,7 @@ from gastropath.objects.vocabulary import (
     MODEL_CALL,
     SUSPECTED_CARCINOMA,
 )
+from gastropath.slides.files import picture_slide
 
 PINK = np.array([215, 150, 200])
 SIDE = 700

@@ -5,7 +5,6 @@ import cv2
 import numpy as np
 import pytest
 import shapely
-from gastropath.slides.opening import picture_slide
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,6 +13,7 @@ from gastropath.objects.fingerprint import Fingerprint
 from gastropath.resources import bundled
 from gastropath.scoring.matching import Candidate, Matches, match_sections
 from gastropath.slides import Window, open_slide
+from gastropath.slides.files import picture_slide
 from gastropath.slides.pieces import find_pieces
 from gastropath.slides.tissue import find_tissue
 

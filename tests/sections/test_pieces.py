@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 import shapely
-from gastropath.slides.opening import picture_slide
 
+from gastropath.slides.files import picture_slide
 from gastropath.slides.pieces import find_pieces
 from gastropath.slides.tissue import find_tissue
 

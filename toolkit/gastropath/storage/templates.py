@@ -50,9 +50,7 @@ def environment() -> jinja2.Environment:
     folder = platformdirs.user_cache_dir("gastropath", appauthor=False, version=__version__)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(bundled("templates")),
-        bytecode_cache=_CompiledTemplates(
-            platformdirs.user_cache_dir("gastropath", False, __version__)
-        ),
+        bytecode_cache=_CompiledTemplates(folder),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
