@@ -16,7 +16,7 @@ from pathlib import Path
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.cases.identity import take_fingerprint
+from gastropath.cases.fingerprints import take_fingerprint
 from gastropath.scoring.matching import Candidate, match_sections
 from gastropath.slides import open_slide
 from gastropath.slides.pieces import find_pieces

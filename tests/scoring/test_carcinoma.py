@@ -32,11 +32,13 @@ def carcinoma(**percents):
         ({"PCC": 91, "TACG2": 9}, "poorly cohesive", "8490/3", "diffuse"),
         ({"PCC": 90, "TACG2": 10}, "mixed", "8255/3", "mixed"),
         ({"PCC": 10, "TACG2": 90}, "mixed", "8255/3", "mixed"),
-        ({"PCC": 9, "TACG2": 91}, "tubular", "8211/3", "intestinal"),
+        ({"PCC": 9, "TACG2": 91}, "tubular", "8211/3", "indeterminate"),
+        ({"TACG3": 1, "TACG2": 99}, "tubular", "8211/3", "indeterminate"),
+        ({"TACG3": 0.9, "TACG2": 99.1}, "tubular", "8211/3", "intestinal"),
         ({"MAC1": 26, "MAC2": 25, "TACG2": 49}, "mucinous", "8480/3", "indeterminate"),
-        ({"MAC1": 50, "TACG2": 30, "PACG1": 20}, "tubular", "8211/3", "intestinal"),
+        ({"MAC1": 50, "TACG2": 30, "PACG1": 20}, "tubular", "8211/3", "indeterminate"),
         ({"HAC": 70, "TACG2": 30}, "hepatoid", None, "indeterminate"),
-        ({"TACG2": 95, "Tumor": 5}, "tubular", "8211/3", "intestinal"),
+        ({"TACG2": 95, "Tumor": 5}, "tubular", "8211/3", None),
         ({"TACG2": 80, "Tumor": 20}, None, None, None),
         ({"Tumor": 100}, None, None, None),
     ],
@@ -96,13 +98,23 @@ def test_molecular_edges(count, percent, adequate):
 def test_the_best_fragment_is_named():
     def fragment(name, x, tumour_cells):
         inner = [(x + 1 + n, 50) for n in range(tumour_cells)]
-        outer = [(x + 1 + n, 500) for n in range(700)]
+        outer = [(x + 1 + n, 110) for n in range(700)]
         outline, lesion = area(x, 0, 1000, 1000, name=name), area(x, 0, 1000, 100, "Tumor")
         return [outline, lesion, cells(inner + outer, "Other nucleus")]
 
     best = result_of(fragment("A1", 0, 100) + fragment("A2", 2000, 300)).diagnosis.molecular
     assert (best.adequate, best.best_fragment, best.tumour_percent) == (True, "A2", 30)
     assert result_of(bands(Tumor=50)).diagnosis.molecular.adequate is None
+
+
+@pytest.mark.parametrize(("benign_y", "dissected"), [(110, True), (900, False)])
+def test_molecular_adequacy_is_judged_by_piece_and_not_by_outline(benign_y, dissected):
+    tumour = [(1 + n, 50) for n in range(300)]
+    benign = [(1 + n / 3, benign_y) for n in range(2700)]
+    objects = [*bands(Tumor=100), cells(tumour + benign, "Other nucleus")]
+    molecular = result_of(objects).diagnosis.molecular
+    assert (molecular.adequate, molecular.after_macrodissection) == (True, dissected)
+    assert molecular.tumour_percent == (10 if dissected else 100)
 
 
 def test_the_smaller_annotation_wins_an_overlap_but_a_type_beats_tumor():
@@ -114,19 +126,21 @@ def test_the_smaller_annotation_wins_an_overlap_but_a_type_beats_tumor():
 
 
 @pytest.mark.parametrize(
-    ("codes", "signed", "icd10", "group"),
+    ("codes", "diagnosis", "icd10", "group"),
     [
-        (["GINL", "GINH", "Tumor"], False, "C16.9", "malignant"),
-        (["GINL", "GINH"], False, "D00.2", "malignant"),
-        (["GINL", "IM"], False, "D13.1", "benign"),
-        (["IM"], False, None, None),
-        (["IM"], True, "K29.7", "benign"),
-        (["Indefinite"], True, None, None),
+        (["GINL", "GINH", "Tumor"], None, "C16.9", "malignant"),
+        (["GINL", "GINH"], None, "D00.2", "malignant"),
+        (["GINL", "IM"], None, "D13.1", "benign"),
+        (["IM"], None, None, None),
+        (["IM"], "chronic gastritis", "K29.5", "benign"),
+        (["Indefinite"], "Chronic gastritis", None, None),
+        (["GINL"], "Lymphoma", "C85.9", "malignant"),
+        (["IM"], "Collagenous gastritis", None, None),
     ],
 )
-def test_icd10(codes, signed, icd10, group):
-    diagnosis = result_of(bands(**dict.fromkeys(codes, 10)), signed=signed).diagnosis
-    assert (diagnosis.icd10, diagnosis.group) == (icd10, group)
+def test_icd10(codes, diagnosis, icd10, group):
+    coded = result_of(bands(**dict.fromkeys(codes, 10)), diagnosis=diagnosis).diagnosis
+    assert (coded.icd10, coded.group) == (icd10, group)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +153,7 @@ def test_icd10(codes, signed, icd10, group):
     ],
 )
 def test_a_suspicion_only_suggests(finding, isolated, suggested, unresolved):
-    searched = biopsy("A1", **{"model.lesions": "1"})
+    searched = biopsy("A1", whole_slide="yes", **{"model.lesions": "1"})
     result = result_of([*searched, suspected(0, 0, 300, 300, finding, Isolated=isolated)])
     diagnosis = result.diagnosis
     assert (diagnosis.icd10, diagnosis.carcinoma, result.prognosis.points_min) == (None, None, None)

@@ -24,7 +24,8 @@ def test_a_wholly_intestinal_fragment_is_provisional_until_reviewed(antrum):
     result = result_of(antrum + CORPUS)
     assert (result.olgim.provisional, "A1" in flags(result, "intestinal")) == (True, True)
     assert "provisional. The scores count a fragment that may be duodenal" in diagnosis_text(result)
-    assert not result_of(antrum + CORPUS, signed=True).olgim.provisional
+    assert result_of(antrum + CORPUS, signed=True).olgim.provisional
+    assert not result_of(antrum + CORPUS, enter={"Antrum.metaplasia": "accept"}).olgim.provisional
     assert not result_of([*antrum, *CORPUS, area(0, 0, 3000, 1000, "IM")]).olgim.provisional
 
 
@@ -104,7 +105,7 @@ def test_a_mark_that_may_be_worse_than_the_annotated_lesion_keeps_the_code_open(
 
 def test_a_misspelt_class_neither_earns_nor_loses_a_point():
     objects = [*biopsy("A1"), area(0, 400, 300, 300, "PCC"), area(400, 400, 300, 300, "Fibrn")]
-    prognosis = result_of(objects, age=50, signed=True).prognosis
+    prognosis = result_of(objects, age=50, enter={"dysplasia": "negative"}).prognosis
     assert (prognosis.points_min, prognosis.points_max, prognosis.risk) == (3, 4, None)
 
 

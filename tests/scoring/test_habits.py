@@ -9,7 +9,7 @@ from builders import area, biopsy, flags, result_of, sydney
 from gastropath.objects import PathObject
 from gastropath.printing.plain_text import diagnosis_text
 
-SEARCHED = {"model.glands": 1, "model.lesions": 1, "area": 1_000_000}
+SEARCHED = {"model.glands": 1, "model.lesions": 1, "area": 1_000_000, "whole_slide": "yes"}
 
 
 @pytest.mark.parametrize(("old", "new"), [("Gland: IM", "IM"), ("Gland", "NG")])
@@ -32,7 +32,7 @@ def test_a_gland_given_a_lesion_code_for_its_kind_stays_a_gland(old, new):
     ],
 )
 def test_a_mark_that_may_be_a_neoplasm_keeps_the_code_open(mark):
-    result = result_of([*biopsy("A1", **SEARCHED), mark], signed=True)
+    result = result_of([*biopsy("A1", **SEARCHED), mark], diagnosis="Chronic gastritis")
     assert (result.diagnosis.icd10, result.diagnosis.suggested_icd10) == (None, None)
     assert (len(result.biopsies), mark.label in result.diagnosis.reason) == (1, True)
     assert "counts as no lesion" in diagnosis_text(result)

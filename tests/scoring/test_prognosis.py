@@ -22,11 +22,28 @@ def points(objects, **options):
 
 
 def test_worked_cases():
+    none = {"ulceration": "absent", "metaplasia": 0, "dysplasia": "negative"}
     first = tissue({"TACG3": 80, "TACG2": 20}, GT=2, F=1)
-    assert points(first, age=72, signed=True) == (5, 5, "high")
+    assert points(first, age=72, enter={"metaplasia": 0, "dysplasia": "negative"}) == (5, 5, "high")
     second = tissue({"TACG3": 70, "TACG2": 30}, IM=5, GINL=2)
-    assert points(second, age=65, signed=True) == (0, 0, "low")
-    assert points(tissue({"PCC": 100}), signed=True) == (3, 4, None)
+    assert points(second, age=65, enter={"ulceration": "absent"}) == (0, 0, "low")
+    assert points(tissue({"PCC": 100}), enter=none) == (3, 4, None)
+
+
+def test_worked_case_in_which_dysplasia_is_a_share_of_the_tumour():
+    outline = area(0, 0, 5000, 5000, name="A1")
+    lesions = [area(0, 0, 2000, 1000, "TACG3"), area(0, 2000, 1000, 200, "GINH")]
+    entered = {"ulceration": "absent", "metaplasia": "absent"}
+    prognosis = result_of([outline, *lesions], age=70, enter=entered).prognosis
+    assert (prognosis.points_min, prognosis.points_max) == (3, 3)
+    assert (prognosis.risk, prognosis.risk_three_tiers) == ("low", "intermediate")
+    assert prognosis.points[4].evidence == "9.1% of the tumour"
+
+
+def test_signing_turns_no_blank_into_none():
+    prognosis = result_of(tissue({"PCC": 100}), age=72, signed=True).prognosis
+    assert [point.source for point in prognosis.points[2:]] == ["unknown"] * 3
+    assert (prognosis.points_min, prognosis.points_max) == (2, 5)
 
 
 @pytest.mark.parametrize(
@@ -42,8 +59,8 @@ def test_worked_cases():
         (tissue({"PCC": 100}, GT=0.5, F=0.6), 50, 2, True),
         (tissue({"PCC": 100}, IM=1), 50, 3, True),
         (tissue({"PCC": 100}, IM=1.1), 50, 3, False),
-        (tissue({"PCC": 100}, GINL=0.5, GINH=0.5), 50, 4, True),
-        (tissue({"PCC": 100}, GINH=1.1), 50, 4, False),
+        (tissue({"PCC": 100}, GINL=0.05, GINH=0.05), 50, 4, True),
+        (tissue({"PCC": 100}, GINH=0.11), 50, 4, False),
         (tissue({"PCC": 100}, Indefinite=9), 50, 4, None),
     ],
 )

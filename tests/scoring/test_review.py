@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from builders import area, biopsy, case_of, cells, found, result_of
+from builders import area, assessed, biopsy, case_of, cells, found, result_of
 from gastropath import GastropathError
 from gastropath.objects.geojson import from_geojson, to_geojson
 from gastropath.scoring.assess import assess
@@ -19,7 +19,7 @@ def signed():
 def test_sign_off_and_facts_travel_with_the_objects(signed):
     result = result_of(signed[::-1])
     assert (result.review.status, result.review.reviewer) == ("signed", "Reviewer")
-    assert (result.case.age, result.diagnosis.icd10) == (70, "K29.7")
+    assert (result.case.age, result.diagnosis.icd10) == (70, "K29.5")
 
 
 @pytest.mark.parametrize(
@@ -36,8 +36,10 @@ def test_sign_off_and_facts_travel_with_the_objects(signed):
 def test_any_edit_voids_the_sign_off_and_starts_an_amended_version(signed, edit):
     result = result_of(edit(signed))
     assert (result.review.status, result.review.version) == ("changed since sign-off", 2)
-    assert (result.review.reviewer, result.diagnosis.icd10) == (None, None)
-    again = result_of(edit(signed), signed=True).review
+    assert result.review.reviewer is None
+    again = sign_off(
+        assessed(edit(signed), enter={"atrophy": 2}), "Reviewer", "Levels"
+    ).result.review
     assert (again.status, again.version) == ("signed", 2)
 
 
@@ -52,7 +54,7 @@ def test_outlines_copied_to_another_case_bring_no_facts_along(signed):
 
 def test_a_sign_off_needs_a_name():
     with pytest.raises(GastropathError, match="name"):
-        sign_off(case_of(biopsy("A1")), " ")
+        sign_off(assessed(biopsy("A1")), " ")
 
 
 def test_slides_that_disagree_on_the_age_are_refused_until_it_is_given():

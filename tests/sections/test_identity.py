@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import shapely
 
-from gastropath.cases.identity import findings_fit, shows, take_fingerprint
+from gastropath.cases.findings_fit import findings_fit
+from gastropath.cases.fingerprints import shows, take_fingerprint
 from gastropath.objects import PathObject
 from gastropath.objects.fingerprint import LONGEST_TEXT, Fingerprint
 from gastropath.objects.vocabulary import (

@@ -8,7 +8,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gastropath.cases.identity import take_fingerprint
+from gastropath.cases.fingerprints import take_fingerprint
 from gastropath.objects.fingerprint import Fingerprint
 from gastropath.resources import bundled
 from gastropath.scoring.matching import Candidate, Matches, match_sections

@@ -2,8 +2,8 @@
 
 import shapely
 
-from gastropath.cases.fit import findings_fit
-from gastropath.cases.identity import shows, take_fingerprint
+from gastropath.cases.findings_fit import findings_fit
+from gastropath.cases.fingerprints import shows, take_fingerprint
 from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.model import geometries

@@ -42,7 +42,7 @@ Scans = Mapping[SlideContents, Slide | None]
 
 
 @dataclass(frozen=True)
-class Overview:
+class SectionView:
     section: Section
     picture: Picture
 
@@ -57,7 +57,7 @@ class CloseUp:
 class Plate:
     """The pictures of one biopsy, or of the tissue outside the biopsies of one slide."""
 
-    overviews: list[Overview]
+    overviews: list[SectionView]
     legend: list[Style]
     gland_map: Picture | None
     density_map: Picture | None
@@ -85,7 +85,7 @@ def plate_of(sections: Sequence[Section], exhibits: Sequence[Exhibit], scans: Sc
         here = [exhibit for exhibit in own if exhibit.section is section]
         scale = um_per_mm / section.on.slide.mpp
         picture = _overview(section, drawn, here, scans[section.on], size_mm, scale)
-        overviews.append(Overview(section, picture))
+        overviews.append(SectionView(section, picture))
         if slide := scans[section.on]:
             close_ups += [CloseUp(each, _close_up(each, drawn, slide)) for each in here]
     metaplastic = (s for s in sections if any(gland.metaplastic for gland in s.counted_glands))

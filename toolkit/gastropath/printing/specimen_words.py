@@ -62,6 +62,8 @@ class SpecimenWords:
         if self.specimen.biopsies_involved and self.specimen.severity == "carcinoma":
             pieces = counted(len(self.biopsies), "biopsy", "biopsies")
             lines.append(f"Present in {self.specimen.biopsies_involved} of {pieces}.")
+        elif self.specimen.carcinoma:
+            lines.append("It is marked outside the outlined biopsies, nearest to this specimen.")
         if self.specimen.entered.ulceration:
             lines.append(f"Ulceration {self.specimen.entered.ulceration}.")
         if self.specimen.entered.stains:

@@ -62,7 +62,7 @@ def biopsy_flags(results: Sequence[BiopsyResult], staged: Sequence[StagedBiopsy]
         yield Flag(kind=kind, text=f"{', '.join(titles)}: {text}.")
     scored = Counter(str(result.site) for result in results if result.im_score is not None)
     sites = (scored & _SYDNEY_SITES).total()
-    if sites < _SYDNEY_SITES.total():
+    if 0 < sites < _SYDNEY_SITES.total():
         text = f"Scored biopsies cover {sites} of the five Sydney sites."
         yield Flag(kind="few-sites", text=text)
     if doubtful := sum(result.doubtful_glands or 0 for result in results):

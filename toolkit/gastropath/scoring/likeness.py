@@ -41,7 +41,7 @@ class RoughFit:
     """The best pose's misfit over that of the next. Near 1 for ovals, which fit either way."""
 
 
-class Section:
+class Silhouette:
     """A fingerprint with some tissue in it, measured in µm on its slide."""
 
     def __init__(self, fingerprint: Fingerprint, mpp: float) -> None:
@@ -80,7 +80,7 @@ class Section:
         return self._sketches[pixel_um]
 
 
-def rough_fit(first: Section, second: Section) -> RoughFit:
+def rough_fit(first: Silhouette, second: Silhouette) -> RoughFit:
     """Tries sketches of the two on each other at every angle, mirrored and not."""
     octaves = math.log2(max(first.radius, second.radius) * _SKETCH_RADII / _SKETCH_PX)
     pixel_um = math.exp2(round(octaves * _SKETCH_SCALES_PER_OCTAVE) / _SKETCH_SCALES_PER_OCTAVE)
@@ -101,7 +101,7 @@ def rough_fit(first: Section, second: Section) -> RoughFit:
     return RoughFit(poses, float(peaks.max()), float(misfit / next_misfit))
 
 
-def shared_detail(first: Section, second: Section, pose: Pose) -> float:
+def shared_detail(first: Silhouette, second: Silhouette, pose: Pose) -> float:
     """The correlation of their detail, times the root of the number of pixels that they share.
 
     The first section is laid on the second by `pose`, and may then stretch a little.

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gastropath.objects.fingerprint import Fingerprint
-from gastropath.scoring.likeness import Pose, RoughFit, Section, rough_fit, shared_detail
+from gastropath.scoring.likeness import Pose, RoughFit, Silhouette, rough_fit, shared_detail
 
 _LEAST_TISSUE_PX = 50
 _LARGEST_AREA_RATIO = 3.0
@@ -55,7 +55,7 @@ class Matches:
 class _Member:
     index: int
     slide: int
-    section: Section
+    section: Silhouette
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def _members(candidates: Sequence[Candidate]) -> list[_Member]:
     for index in sorted(range(len(keys)), key=keys.__getitem__):
         candidate = candidates[index]
         if np.count_nonzero(candidate.fingerprint.pixels) >= _LEAST_TISSUE_PX:
-            section = Section(candidate.fingerprint, candidate.mpp)
+            section = Silhouette(candidate.fingerprint, candidate.mpp)
             members.append(_Member(index, candidate.slide, section))
     return members
 
