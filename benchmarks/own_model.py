@@ -42,11 +42,12 @@ def drawn(shape: BaseGeometry, name: str) -> PathObject:
 def glands(data: Path, held: bool) -> Iterator[Picture]:
     """Every gland is outlined in three model-labelled fields of each atlas slide."""
     done = []
-    for field in atlas.labelled("glands"):
-        done.append(patient := field.slide.split("/")[0])
+    for field in atlas.labelled(data, "glands"):
+        patient = field.slide.split("/")[0]
+        done.append(patient)
         tested = field.slide in atlas.TEST_SLIDES
         if tested if held else not tested and done.count(patient) <= 3:
-            pixels, window = field.read(data, 1, context=64)
+            pixels, window = field.read(1, context=64)
             checked = field.area.difference(field.region("ignore"))
             *shapes, checked = shapely.transform(
                 [*field.polygons("glands"), checked], window.from_slide
@@ -58,13 +59,13 @@ def glands(data: Path, held: bool) -> Iterator[Picture]:
 def metaplasia(data: Path, held: bool) -> Iterator[Picture]:
     """Model-labelled glands are classed, with intestine for metaplasia. No goblet cell is drawn."""
     done = []
-    for field in atlas.labelled("glands"):
+    for field in atlas.labelled(data, "glands"):
         intestinal, patient = field.kind == "intestinal", field.slide.split("/")[0]
         gastric = field.slide in atlas.GOBLET_FREE_SLIDES and field.kind in ("foveolar", "mixed")
         if (intestinal or gastric) and patient.startswith(HELD_SLIDES) == held:
             done.append(patient)
             if held or done.count(patient) <= 4:
-                pixels, window = field.read(data, 1, context=64)
+                pixels, window = field.read(1, context=64)
                 shapes = shapely.transform(field.polygons("glands"), window.from_slide)
                 name = "Gland: IM" if intestinal else "Gland"
                 yield patient, pixels, 1, [drawn(shape, name) for shape in shapes]
@@ -83,8 +84,10 @@ def til(data: Path, held: bool) -> Iterator[Picture]:
 
 def lesions(data: Path, held: bool) -> Iterator[Picture]:
     """One EBHI-Seg picture of each patient and class is outlined, and has that class as label."""
-    pictures = public_sets.ebhi(data, "test" if held else "val")
-    chosen = {(p.name.split("-")[0].upper(), LESIONS[k]): p for p, k in pictures if k in LESIONS}
+    chosen = {}
+    for picture in public_sets.ebhi(data, "test" if held else "val"):
+        if picture.kind in LESIONS:
+            chosen[picture.path.name.split("-")[0].upper(), LESIONS[picture.kind]] = picture.path
     for (patient, name), path in chosen.items():
         region = drawn(shapely.box(16, 16, 208, 208), name)
         yield patient, read_picture(path), public_sets.EBHI_MPP, [region]

@@ -8,10 +8,14 @@ from builders import area, cells, gland, suspected
 from gastropath import GastropathError
 from gastropath.objects import PathObject
 from gastropath.slides.files import picture_slide
-from gastropath.training.lab import labels
-from gastropath.training.lab.lesion_classes import allowed, why_no_map
+from gastropath.training.lab.labels import Reviewed
+from gastropath.training.lab.lesion_classes import allowed
 from gastropath.training.lab.places import quotas
 from gastropath.training.lab.sources import Reading, materials
+
+pytest.importorskip("torch", reason="the `train` extra is not installed")
+
+from gastropath.training.subjects import SUBJECTS, lesions
 
 SLIDE = picture_slide(np.zeros((1000, 1000, 3), np.uint8), 1.0)
 ANALYSED = {"gastropath.model.glands": "1", "gastropath.model.metaplasia": "1"}
@@ -19,12 +23,12 @@ ANALYSED = {"gastropath.model.glands": "1", "gastropath.model.metaplasia": "1"}
 
 @pytest.fixture(autouse=True)
 def all_is_tissue(monkeypatch):
-    monkeypatch.setattr(labels, "find_tissue", lambda slide: slide.outline)
+    monkeypatch.setattr(lesions, "find_tissue", lambda slide: slide.outline)
 
 
-def reviewed(*objects, signed=False, notes=ANALYSED):
+def labels_of(task, *objects, signed=False, notes=ANALYSED):
     biopsy = area(0, 0, 800, 800, name="A1", metadata=notes)
-    return labels.Reviewed(SLIDE, [biopsy, *objects], signed, whole=False)
+    return SUBJECTS[task].labels(Reviewed(SLIDE, [biopsy, *objects], signed, whole=False))
 
 
 def label_at(found, x, y):
@@ -33,15 +37,16 @@ def label_at(found, x, y):
 
 def test_unreviewed_findings_and_other_programs_detections_are_no_labels():
     foreign = area(300, 300, 50, 50, "Gland", kind="detection")
-    slide = reviewed(gland(0, 0), foreign, suspected(0, 0, 99, 99), cells([(5, 5)], "Lymphocyte"))
-    for found in (slide.glands(), slide.metaplasia(), slide.til(), slide.lesions()):
+    objects = (gland(0, 0), foreign, suspected(0, 0, 99, 99), cells([(5, 5)], "Lymphocyte"))
+    for task in ("glands", "metaplasia", "til", "lesions"):
+        found = labels_of(task, *objects)
         assert found.area.is_empty
         assert not any(found.counts.values())
 
 
 def test_a_drawn_gland_labels_itself_and_a_rim_but_not_its_neighbour():
     rejected = area(400, 400, 50, 50, "Rejected", measurements=gland(0, 0).measurements)
-    found = reviewed(area(100, 100, 50, 50, "Gland"), gland(151, 100), rejected).glands()
+    found = labels_of("glands", area(100, 100, 50, 50, "Gland"), gland(151, 100), rejected)
     places = [(120, 120), (97, 120), (153, 120), (80, 120), (420, 420)]
     assert [label_at(found, *xy) for xy in places] == [
         "Gland",
@@ -54,41 +59,44 @@ def test_a_drawn_gland_labels_itself_and_a_rim_but_not_its_neighbour():
 
 def test_a_sign_off_confirms_only_the_glands_that_were_scored():
     objects = (gland(0, 0), area(200, 0, 99, 99, "Tumor"), area(400, 0, 99, 99, "Ignore*"))
-    found = reviewed(*objects, signed=True).glands()
+    found = labels_of("glands", *objects, signed=True)
     places = [(20, 20), (100, 100), (220, 20), (420, 20), (900, 900)]
     assert [label_at(found, *xy) for xy in places] == ["Gland", "Not gland", None, None, None]
-    assert reviewed(*objects, signed=True, notes={}).glands().area.is_empty
+    assert labels_of("glands", *objects, signed=True, notes={}).area.is_empty
     unfit = ANALYSED | {"gastropath.unfit": "blurred"}
-    assert reviewed(*objects, signed=True, notes=unfit).metaplasia().area.is_empty
+    assert labels_of("metaplasia", *objects, signed=True, notes=unfit).area.is_empty
 
 
 def test_metaplasia_follows_reclassified_accepted_and_annotated_glands():
-    found = reviewed(
+    found = labels_of(
+        "metaplasia",
         gland(0, 0, True, call=False),
         gland(100, 0, Reviewed=1),
         gland(200, 0),
         area(190, 0, 70, 70, "IM"),
         gland(300, 0, True),
-    ).metaplasia()
+    )
     assert [label_at(found, x, 20) for x in (20, 120, 220, 320)] == ["IM", "Not IM", "IM", None]
 
 
 def test_a_signed_biopsy_is_negative_only_without_a_neoplasm_or_an_open_question():
-    assert label_at(reviewed(signed=True).lesions(), 500, 500) == "Negative"
+    assert label_at(labels_of("lesions", signed=True), 500, 500) == "Negative"
     for item in (area(0, 0, 99, 99, "GINL"), area(0, 0, 99, 99, "Tumr"), suspected(0, 0, 99, 99)):
-        assert label_at(reviewed(item, signed=True).lesions(), 500, 500) is None
+        assert label_at(labels_of("lesions", item, signed=True), 500, 500) is None
 
 
 def test_a_checked_area_and_a_rejected_suspicion_are_negative():
     rejected = area(500, 500, 99, 99, "Rejected", measurements=suspected(0, 0, 1, 1).measurements)
-    found = reviewed(area(0, 0, 300, 300, "Checked"), area(0, 0, 99, 99, "PCC"), rejected).lesions()
+    found = labels_of(
+        "lesions", area(0, 0, 300, 300, "Checked"), area(0, 0, 99, 99, "PCC"), rejected
+    )
     labelled = [label_at(found, at, at) for at in (50, 200, 400, 550)]
     assert labelled == ["PCC", "Negative", None, "Negative"]
 
 
 def test_only_drawn_cells_count_even_after_a_sign_off():
     drawn = PathObject(shapely.MultiPoint([(10, 10), (30, 30)]), "annotation", "Lymphocyte")
-    found = reviewed(drawn, cells([(50, 50)], "Other nucleus"), signed=True).til()
+    found = labels_of("til", drawn, cells([(50, 50)], "Other nucleus"), signed=True)
     assert found.counts == {"Lymphocyte": 2, "Other nucleus": 0}
     assert found.area.area < 60
 
@@ -99,9 +107,9 @@ def test_a_rare_label_gets_as_many_pieces_as_a_common_one():
 
 
 def test_a_classifier_without_a_benign_class_is_not_offered_for_analysis():
-    assert "no benign class" in why_no_map(["PCC", "TACG1"])
-    assert "ADI" in why_no_map(["ADI", "Tumor"])
-    assert why_no_map(["NG", "Tumor"]) is None
+    assert "no benign class" in SUBJECTS["lesions"].caution(["PCC", "TACG1"])
+    assert "ADI" in SUBJECTS["lesions"].caution(["ADI", "Tumor"])
+    assert SUBJECTS["lesions"].caution(["NG", "Tumor"]) is None
 
 
 def patients(root, names, pattern=None):

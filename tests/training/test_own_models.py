@@ -209,6 +209,7 @@ def test_a_sign_off_makes_labels_until_the_case_is_edited(tmp_path):
         ({"hold_out": ["nobody"]}, "No labels are of patient nobody"),
         ({"method": replace(TINY, backbone="no_such_net")}, "cannot be used"),
         ({"method": None, "task": "glands"}, "Class folders cannot"),
+        ({"task": "fitness"}, "no task “fitness”"),
         ({"model": SHIPPED / "til"}, "a model for til"),
     ],
 )
@@ -285,23 +286,33 @@ def test_glands_cut_by_the_edge_of_a_checked_area_are_not_missed(tmp_path):
 
 @pytest.mark.parametrize("task", ["glands", "metaplasia", "til"])
 def test_large_held_out_slides_are_tested_in_part(task, cases, monkeypatch):
-    from gastropath.training.lab import evaluating, examples, training
+    from gastropath.training import train
+    from gastropath.training.evaluation.comparison import compare
+    from gastropath.training.lab.reader import Goal, read_examples
+    from gastropath.training.subjects import SUBJECTS
 
-    monkeypatch.setattr(training, "_TESTED_SQUARE_UM", 40)
-    whole = examples.read_examples(cases, examples.Goal(task), ALONE, quiet)[0][:1]
-    part = training._sample(whole, training._mm2(whole[0]) / 2)
+    monkeypatch.setattr(train, "_TESTED_SQUARE_UM", 40)
+    whole = read_examples(cases, Goal(SUBJECTS[task]), ALONE, quiet)[0][:1]
+    part = train._sample(whole, train._mm2(whole[0]) / 2)
     models = {"shipped": Model(SHIPPED / task)}
-    results = (evaluating.judge(models, task, held, [], quiet)[0] for held in (part, whole))
+    results = (compare(models, SUBJECTS[task], held, quiet)[0] for held in (part, whole))
     some, all_ = (np.sum(result.sections[0].models[0].confusion) for result in results)
     assert 0.2 * all_ < some < 0.8 * all_
 
 
 def test_pale_pictures_are_also_taught_in_an_ordinary_stain():
-    from gastropath.training.lab.adapting import _in_usual_stain
+    from gastropath.training.adaptation import _in_usual_stain
 
     pale = (255 * (piece() / 255) ** 0.3).round().astype(np.uint8)
     (restored,), (usual,) = _in_usual_stain([pale]), _in_usual_stain([piece()])
     assert np.abs(restored.astype(int) - usual).mean() < 4
+
+
+def test_every_shipped_model_and_every_task_has_a_subject():
+    from gastropath.training import TASK_TITLES
+    from gastropath.training.subjects import SUBJECTS
+
+    assert set(SUBJECTS) == {*TASK_TITLES, *(folder.name for folder in SHIPPED.iterdir())}
 
 
 def test_a_model_is_never_replaced(classifier, tiles):
@@ -312,9 +323,9 @@ def test_a_model_is_never_replaced(classifier, tiles):
 
 
 def test_reference_figures_leave_the_shipped_manifest_alone(tmp_path, monkeypatch):
-    from gastropath.training import evaluation
+    from gastropath.training.subjects import SUBJECTS
 
-    monkeypatch.setitem(evaluation._FIGURES, "til", lambda model, data: {"Some F1": 0.12345})
+    monkeypatch.setattr(SUBJECTS["til"], "card_figures", lambda model, data: {"Some F1": 0.12345})
     result = gastropath.evaluate_reference(tmp_path, tmp_path / "out", task="til")
     assert result.reference == {"til": {"Some F1": 0.123}}
     assert "Some F1" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
@@ -333,7 +344,7 @@ def test_the_gpu_path_finds_the_same_glands_and_is_recorded(monkeypatch):
 
 
 def test_batch_norm_is_given_no_channels_last_on_apples_gpu(monkeypatch):
-    from gastropath.training.lab.loading import Steady
+    from gastropath.training.loop import Steady
 
     monkeypatch.setattr(torch.Tensor, "is_mps", True)
     layers = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4))

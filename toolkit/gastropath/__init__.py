@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from gastropath.qupath.project_command import project
     from gastropath.reader_agreement.agreement import agreement
     from gastropath.survival_analysis.survival import survival
-    from gastropath.training.lab.commands import (
+    from gastropath.training.commands import (
         Method,
         Reading,
         evaluate,
@@ -66,7 +66,7 @@ _HOMES = {
     "settings": "lab_settings",
     "survival": "survival_analysis.survival",
 } | dict.fromkeys(
-    ("Method", "Reading", "evaluate", "evaluate_reference", "train"), "training.lab.commands"
+    ("Method", "Reading", "evaluate", "evaluate_reference", "train"), "training.commands"
 )
 
 

@@ -16,7 +16,8 @@ from gastropath.qupath.session import Session
 
 def serve(channel: Channel, job: str) -> None:
     """`job` names a module of `jobs`. It loads while QuPath exports the objects."""
-    run = import_module(f"gastropath.qupath.jobs.{job}").run
+    home = "training.qupath_job" if job == "train" else f"qupath.jobs.{job}"
+    run = import_module(f"gastropath.{home}").run
     request = channel.receive()
     try:
         check_up_to_date(Path(request["scripts"]))

@@ -1,7 +1,7 @@
 """The commands for a laboratory's own models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
@@ -9,11 +9,11 @@ import gastropath
 from gastropath.cli import options
 from gastropath.cli.terminal import progress_bars
 from gastropath.errors import GastropathError
+from gastropath.training import TaskName
 
 if TYPE_CHECKING:
-    from gastropath.training.lab.result import Evaluation
+    from gastropath.training.evaluation.report import Evaluation
 
-Task = Literal["glands", "metaplasia", "til", "lesions", "slides"]
 Sources = Annotated[
     list[Path],
     Argument(help="QuPath projects, case sheets, annotated slides, or folders of class folders."),
@@ -34,7 +34,7 @@ Complete = Annotated[
 
 def train(
     sources: Sources,
-    task: Annotated[Task, Option(help="The step to train, or a classifier of whole slides.")],
+    task: Annotated[TaskName, Option(help="The step to train, or a classifier of whole slides.")],
     out: Annotated[Path, Option(metavar="DIR", help="The new model's folder.")],
     model: Annotated[
         Path | None, Option(metavar="DIR", help="The current model, if not the shipped one.")
@@ -63,7 +63,8 @@ def train(
 ) -> None:
     """Adapt a model to your corrections, or train a new one."""
     merged: dict[str, list[str]] = {}
-    for name, _, labels in (text.partition("=") for text in classes or ()):
+    for text in classes or ():
+        name, _, labels = text.partition("=")
         merged.setdefault(name, []).extend((labels or name).split(","))
     with progress_bars() as progress:
         result = gastropath.train(
@@ -85,7 +86,7 @@ def train(
 def evaluate(
     sources: Sources,
     out: options.Out,
-    task: Annotated[Task | None, Option(help="Test the shipped model of this step.")] = None,
+    task: Annotated[TaskName | None, Option(help="Test the shipped model of this step.")] = None,
     model: Annotated[Path | None, Option(metavar="DIR", help="The model to test.")] = None,
     against: Annotated[
         str | None, Option(metavar="DIR", help="A second model's folder, or the word shipped.")
@@ -104,9 +105,8 @@ def evaluate(
     if reference and (len(sources) > 1 or against or hold_out or device != "cpu"):
         raise GastropathError("--reference takes one data folder, and only --task or --model.")
     if reference:
-        return _summarise(
-            gastropath.evaluate_reference(sources[0], out, task=task, model=model), out
-        )
+        result = gastropath.evaluate_reference(sources[0], out, task=task, model=model)
+        return _summarise(result, out)
     with progress_bars() as progress:
         result = gastropath.evaluate(
             sources,

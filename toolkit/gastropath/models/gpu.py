@@ -10,15 +10,14 @@ from numpy.typing import NDArray
 
 from gastropath.errors import GastropathError
 from gastropath.models.manifest import Manifest
+from gastropath.models.networks import Probabilities, as_input, load_network
 from gastropath.slides import Pixels
-from gastropath.training.export import Probabilities
-from gastropath.training.fields import as_input
-from gastropath.training.lab.loading import network_of, recipe_of
 
 _NEEDS = {"cuda": "an NVIDIA card and a CUDA build of torch", "mps": "a Mac with Apple silicon"}
 
 
 def find_device(name: str) -> torch.device:
+    """The device `cpu`, `cuda` or `mps`, if this machine has it."""
     if name != "cpu" and not torch.get_device_module(name).is_available():
         raise GastropathError(
             f"The device {name} is not available: it needs {_NEEDS[name]}. Use --device cpu."
@@ -27,9 +26,10 @@ def find_device(name: str) -> torch.device:
 
 
 def load(folder: Path, manifest: Manifest, name: str) -> Callable[[Pixels], NDArray[np.float32]]:
-    device, turn = find_device(name), threading.Lock()
-    exclusive = bool(manifest.classifier) or recipe_of(manifest.task).exclusive
-    network = Probabilities(network_of(folder, manifest), exclusive).to(device).eval()
+    """The network as a function of pixels, on the device `name`."""
+    device = find_device(name)
+    network = Probabilities(load_network(folder, manifest)).to(device).eval()
+    turn = threading.Lock()
 
     def predict(pixels: Pixels) -> NDArray[np.float32]:
         with turn, torch.inference_mode():  # Apple's backend is not safe in threads

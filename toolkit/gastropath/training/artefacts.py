@@ -22,9 +22,8 @@ def spoil(pixels: Pixels, other: Pixels, rng: Generator) -> tuple[Pixels, NDArra
     else:
         radius = int(rng.integers(side // 4, side if kind == "blur" else side // 2))
         cv2.circle(mask, (x, y), radius, 1, -1)
-    spoilt = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(2.2, 6) if kind != "pen" else 0.8).astype(
-        float
-    )
+    blur = 0.8 if kind == "pen" else rng.uniform(2.2, 6)
+    spoilt = cv2.GaussianBlur(pixels, (0, 0), blur).astype(float)
     if kind == "fold":
         layer = cv2.resize(other, pixels.shape[1::-1]) / 255
         spoilt = cv2.GaussianBlur(pixels * layer * layer[::-1], (0, 0), 1.0)

@@ -2,10 +2,10 @@
 
 import json
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
@@ -13,7 +13,6 @@ from defusedxml import ElementTree
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.models.manifest import DataSource
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import inside
 from gastropath.slides import Pixels, Slide, Window
@@ -22,11 +21,6 @@ from gastropath.slides.levels import TiledLevel, shrink
 from gastropath.slides.tissue import find_tissue
 from gastropath.training.public_sets import missing, open_public
 
-ATLAS = DataSource(
-    name="Pathology Atlas slides, with model-labelled fields",
-    credit="S. Balcı and colleagues, doi 10.5281/zenodo.6382734",
-    terms="MIT",
-)
 LABELS = Path(__file__).parent / "labels"
 TEST_SLIDES = ("carcinogenesis/HE", "helicobacterpylori/HE")
 """No model trains on these, and no threshold is set on them."""
@@ -85,10 +79,10 @@ def open_atlas(data: Path, name: str, at_40x: bool = False) -> Slide:
     width, height = (int(root[0].attrib[key]) for key in ("Width", "Height"))
     tile, overlap = (int(root.attrib[key]) for key in ("TileSize", "Overlap"))
     top = math.ceil(math.log2(max(width, height)))
-    first, *_ = depths = [0] if at_40x else range(1, _LEVELS + 1)
+    depths = [0] if at_40x else range(1, _LEVELS + 1)
     levels = [
         _DeepZoomLevel(
-            2 ** (depth - first),
+            2 ** (depth - depths[0]),
             (math.ceil(width / 2**depth), math.ceil(height / 2**depth)),
             (tile, tile),
             path.with_name(f"{path.stem}_files") / str(top - depth),
@@ -102,12 +96,13 @@ def open_atlas(data: Path, name: str, at_40x: bool = False) -> Slide:
 
 
 @dataclass(frozen=True)
-class Labelled:
+class AtlasField:
     """A square of a slide, with flat x, y lists by label: a point each, or a polygon each.
 
     `slide` is of the atlas, or is the path of a GlaS or EBHI picture.
     """
 
+    data: Path
     slide: str
     area: shapely.Polygon
     kind: str
@@ -123,10 +118,14 @@ class Labelled:
     def region(self, label: str) -> BaseGeometry:
         return shapely.union_all(self.polygons(label))
 
-    def read(self, data: Path, mpp: float, context: int = 0) -> tuple[Pixels, Window]:
+    def open(self) -> Slide:
+        if Path(self.slide).suffix:
+            return open_public(self.data, self.slide)
+        return open_atlas(self.data, self.slide)
+
+    def read(self, mpp: float, context: int = 0) -> tuple[Pixels, Window]:
         """The square's pixels, with `context` more on each side."""
-        in_atlas = not Path(self.slide).suffix
-        slide = open_atlas(data, self.slide) if in_atlas else open_public(data, self.slide)
+        slide = self.open()
         window = Window.around(self.area, mpp / slide.mpp).padded(context)
         return slide.read(window), window
 
@@ -135,19 +134,21 @@ class Labelled:
         return window.mask(self.area.difference(self.region("ignore"))) * np.uint8(255)
 
 
-def random_squares(data: Path, name: str, count: int, side: int) -> list[Labelled]:
+def random_squares(data: Path, name: str, count: int, side: int) -> list[AtlasField]:
     """Unlabelled squares with their centres on the slide's tissue, the same at every call."""
     slide = open_atlas(data, name)
     centres = np.random.default_rng(0).uniform(0, (slide.width, slide.height), (count * 200, 2))
     centres = centres[inside(find_tissue(slide), centres)][:count]
-    return [Labelled(name, shapely.box(*xy - side / 2, *xy + side / 2), "", {}) for xy in centres]
+    squares = [shapely.box(*xy - side / 2, *xy + side / 2) for xy in centres]
+    return [AtlasField(data, name, square, "", {}) for square in squares]
 
 
-def labelled(name: str) -> list[Labelled]:
-    def parse(record: dict[str, Any]) -> Labelled:
+def labelled(data: Path, name: str, without: Collection[str] = ()) -> list[AtlasField]:
+    """The fields in the file `name` of `labels/`, but for those on the slides `without`."""
+    fields = []
+    for line in (LABELS / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
+        record = json.loads(line)
         x, y, side = record.pop("field")
         area = shapely.box(x, y, x + side, y + side)
-        return Labelled(record.pop("slide"), area, record.pop("kind", ""), record)
-
-    lines = (LABELS / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
-    return [parse(json.loads(line)) for line in lines]
+        fields.append(AtlasField(data, record.pop("slide"), area, record.pop("kind", ""), record))
+    return [field for field in fields if field.slide not in without]

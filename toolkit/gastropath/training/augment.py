@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from skimage.color import rgb_from_hed
 
 from gastropath.slides import Pixels
 
-STAINS = np.array([[0.65, 0.70, 0.29], [0.07, 0.99, 0.11], [0.27, 0.57, 0.78]])
-"""Ruifrok and Johnston's optical densities of haematoxylin, eosin and a third stain."""
 _KNOT_PX = 64
 _DENSITY = -np.log(np.arange(1, 257, dtype=np.float32) / 256)
 
@@ -22,7 +21,7 @@ def restain(pixels: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
         return np.exp(rng.uniform(-spread, spread, size) * strength)
 
     amounts = factor(0.55) * factor(0.35, 3)
-    hues = STAINS + rng.uniform(-0.13, 0.13, (3, 3)) * strength
+    hues = rgb_from_hed + rng.uniform(-0.13, 0.13, (3, 3)) * strength
     density = cv2.LUT(pixels, (_DENSITY ** factor(0.2)).astype(np.float32))
     lamp = np.log(256) - (rng.uniform(-0.06, 0.08) + rng.uniform(-0.03, 0.03, 3)) * strength
     return _lit(density, amounts[:, None] * hues, lamp)
@@ -31,12 +30,12 @@ def restain(pixels: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
 def dosed(pixels: Pixels, haematoxylin: float, eosin: float) -> Pixels:
     """The same tissue with so many times the amount of each stain."""
     amounts = np.array([haematoxylin, eosin, (haematoxylin * eosin) ** 0.5])
-    return _lit(cv2.LUT(pixels, _DENSITY), amounts[:, None] * STAINS, np.full(3, np.log(256)))
+    return _lit(cv2.LUT(pixels, _DENSITY), amounts[:, None] * rgb_from_hed, np.full(3, np.log(256)))
 
 
 def _lit(density: NDArray[Any], dyes: NDArray[np.float64], lamp: NDArray[np.float64]) -> Pixels:
-    """Optical densities with `dyes` in place of `STAINS`, under a lamp of this log brightness."""
-    mixing = np.linalg.inv(STAINS) @ dyes
+    """Densities with `dyes` in place of the usual stains, under a lamp of this log brightness."""
+    mixing = np.linalg.inv(rgb_from_hed) @ dyes
     light = cv2.transform(density, np.column_stack([-mixing.T, lamp]))
     return cast(Pixels, cv2.convertScaleAbs(cv2.exp(light)))
 
@@ -51,9 +50,8 @@ def rescan(pixels: Pixels, rng: Generator) -> Pixels:
         noise = rng.standard_normal(pixels.shape, np.float32) * rng.uniform(1, 7)
         pixels = np.clip(pixels + noise, 0, 255).astype(np.uint8)
     if rng.random() < 0.25:
-        _, data = cv2.imencode(
-            ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]
-        )
+        quality = int(rng.integers(45, 95))
+        _, data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
         pixels = cast(Pixels, cv2.imdecode(data, cv2.IMREAD_COLOR))
     return pixels
 
@@ -64,12 +62,10 @@ def random_pose(
     """A matrix from a crop's pixels to its source's: turned, mirrored, scaled by up to `zoom`."""
     angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    stretch = (
-        zoom ** rng.uniform(-1, 1)
-        * min(1.1, zoom**0.5) ** rng.uniform(-1, 1, 2)
-        * [rng.choice([-1, 1]), 1]
-    )
-    linear = turn * stretch
+    scale = zoom ** rng.uniform(-1, 1)
+    stretch = min(1.1, zoom**0.5) ** rng.uniform(-1, 1, 2)
+    mirror = [rng.choice([-1, 1]), 1]
+    linear = turn * (scale * stretch * mirror)
     return np.column_stack([linear, centre - linear @ np.full(2, (side - 1) / 2)])
 
 

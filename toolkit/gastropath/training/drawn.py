@@ -6,12 +6,9 @@ import numpy as np
 import shapely
 import simplejpeg
 
-from gastropath.models.manifest import DataSource
 from gastropath.slides import Pixels, Window
 from gastropath.slides.files import picture_slide
 from gastropath.training import drawing
-
-DRAWN = DataSource(name="Drawn biopsies", credit="This project", terms="GPL-3.0-or-later")
 
 _COUNT = 8
 """The seeds are those below it. The sample cases use seeds from 1000."""

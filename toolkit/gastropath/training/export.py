@@ -12,25 +12,15 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from gastropath.models import cpu  # noqa: F401  (turns ONNX Runtime's telemetry off)
-from gastropath.models.manifest import WEIGHTS_FILE
+from gastropath.models.manifest import WEIGHTS_FILE, Manifest
+from gastropath.models.networks import Probabilities
 from gastropath.training.byte_input import SCALED, take_bytes
 from gastropath.training.fields import Sampler
-from gastropath.training.loop import Recipe
 
 # isort: split
 from onnxruntime import quantization
 
 _CALIBRATION_BATCHES = 12
-
-
-class Probabilities(nn.Module):
-    def __init__(self, network: nn.Module, exclusive: bool) -> None:
-        super().__init__()
-        self.network, self.exclusive = network, exclusive
-
-    def forward(self, x: Tensor) -> Tensor:
-        logits: Tensor = self.network(x)
-        return logits.softmax(1) if self.exclusive else logits.sigmoid()
 
 
 class _FromBytes(nn.Sequential):
@@ -39,7 +29,7 @@ class _FromBytes(nn.Sequential):
         return probabilities
 
 
-class _Calibration:
+class _BatchReader:
     def __init__(self, batches: Iterator[Tensor]) -> None:
         self.batches = batches
 
@@ -48,27 +38,26 @@ class _Calibration:
         return None if batch is None else {SCALED: batch.contiguous().numpy()}
 
 
-def export(recipe: Recipe, network: nn.Module, sampler: Sampler, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    weights = {
-        name: (value.half() if value.is_floating_point() else value).contiguous()
-        for name, value in network.state_dict().items()
-    }
+def export(manifest: Manifest, network: nn.Module, sampler: Sampler, folder: Path) -> None:
+    """Write the weights, the ONNX file and the manifest. `sampler` sets the ranges of int8."""
+    weights = {}
+    for name, value in network.state_dict().items():
+        weights[name] = (value.half() if value.is_floating_point() else value).contiguous()
     save_file(weights, folder / WEIGHTS_FILE)
-    stride = recipe.manifest.stride
-    batches = (sampler.batch(8, stride)[0] for _ in range(_CALIBRATION_BATCHES))
-    whole, file = Probabilities(network, recipe.exclusive).eval(), recipe.manifest.onnx_file
-    if tiles := recipe.manifest.classifier:  # float32, as it was not designed for int8
+    whole = Probabilities(network).eval()
+    onnx_file = folder / manifest.onnx_file
+    if tiles := manifest.classifier:  # float32, as it was not designed for int8
         field = torch.zeros(1, tiles.field, tiles.field, 3, dtype=torch.uint8)
-        _trace(_FromBytes(whole).eval(), field, folder / file, "rgb", {})
+        _trace(_FromBytes(whole).eval(), field, onnx_file, "rgb", {})
     else:
-        take_bytes(quantised := _quantise(whole, batches))
-        onnx.save(quantised, folder / file)
-    checksums = {
-        name: hashlib.sha256((folder / name).read_bytes()).hexdigest()
-        for name in (file, WEIGHTS_FILE)
-    }
-    recipe.manifest.model_copy(update={"sha256": checksums}).save(folder)
+        batches = (sampler.batch(8, manifest.stride)[0] for _ in range(_CALIBRATION_BATCHES))
+        quantised = _quantise(whole, batches)
+        take_bytes(quantised)
+        onnx.save(quantised, onnx_file)
+    checksums = {}
+    for name in (manifest.onnx_file, WEIGHTS_FILE):
+        checksums[name] = hashlib.sha256((folder / name).read_bytes()).hexdigest()
+    manifest.model_copy(update={"sha256": checksums}).save(folder)
 
 
 def _trace(network: nn.Module, like: Tensor, file: Path, name: str, free: dict[int, str]) -> None:
@@ -95,7 +84,7 @@ def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
         quantization.quantize_static(
             prepared,
             int8,
-            _Calibration(batches),
+            _BatchReader(batches),
             op_types_to_quantize=["Conv", "Add", "Relu", "Clip", "MaxPool", "Resize"],
             per_channel=True,
             reduce_range=True,

@@ -1,5 +1,6 @@
 """The training loop that all models share."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,22 +10,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gastropath.models.manifest import Manifest
-from gastropath.training.fields import Pool, Sampler
+from gastropath.models.manifest import SHIPPED, Manifest, read_manifest
+from gastropath.training.fields import FieldPool, Sampler
+
+logger = logging.getLogger(__name__)
 
 _CHECKPOINT_EVERY = 200
 _WARM_UP_STEPS = 60
 
 
+def shipped_manifest(step: str) -> Manifest:
+    """The shipped model's classes, scale, thresholds and credits, which a retrained one keeps."""
+    return read_manifest(SHIPPED / step).model_copy(update={"figures": {}, "sha256": {}})
+
+
 @dataclass(frozen=True)
 class Recipe:
-    """All that it takes to train one model."""
+    """How one network is trained."""
 
     manifest: Manifest
-    network: Callable[[bool], nn.Module]
-    """Makes the network, with ImageNet weights if asked."""
-    pools: Callable[[Path], Sequence[Pool]]
-    """Loads the training fields from the data folder."""
     loss: Callable[[Tensor, Tensor, Tensor], Tensor]
     """Of logits, targets and weights."""
     steps: int
@@ -32,24 +36,39 @@ class Recipe:
     side: int
     zoom: float
     learning_rate: float
-    exclusive: bool = False
-    """Whether the classes' probabilities add up to 1."""
     stain: float = 1.0
     """The strength of the stain changes."""
     bend: float = 0.0
     """By how many pixels crops are bent."""
-    calibrate: Callable[[nn.Module, Path], None] = lambda network, data: None
-    """Adjusts the trained network on the validation data in the data folder."""
 
-    def sampler(self, pools: Sequence[Pool], seed: int) -> Sampler:
+    def sampler(self, pools: Sequence[FieldPool], seed: int) -> Sampler:
         rng = np.random.default_rng(seed)
         return Sampler(pools, self.side, self.zoom, rng, self.stain, self.bend)
+
+
+class Steady(nn.Module):
+    """Trains without touching the batch statistics, which a few slides would skew."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, x: Tensor) -> Tensor:
+        for layer in self.network.modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.eval()
+        if x.is_mps:  # where BatchNorm's gradients are wrong with channels last: pytorch#175189
+            for weights in self.parameters():
+                weights.data = weights.data.contiguous()
+            x = x.contiguous()
+        logits: Tensor = self.network(x)
+        return logits
 
 
 def fit(
     recipe: Recipe,
     network: nn.Module,
-    pools: Sequence[Pool],
+    pools: Sequence[FieldPool],
     checkpoint: Path | None,
     watch: Callable[[int], bool | None] = lambda step: None,
 ) -> None:
@@ -83,9 +102,10 @@ def fit(
         losses.append(loss.item())
         if checkpoint and (step % _CHECKPOINT_EVERY == 0 or step == recipe.steps):
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            torch.save(state | {"step": step}, partial := checkpoint.with_suffix(".partial"))
+            partial = checkpoint.with_suffix(".partial")
+            torch.save(state | {"step": step}, partial)
             partial.replace(checkpoint)
-            print(f"step {step} of {recipe.steps}: loss {np.mean(losses):.4f}", flush=True)
+            logger.info("step %d of %d: loss %.4f", step, recipe.steps, np.mean(losses))
             losses.clear()
         if watch(step):
             break

@@ -1,32 +1,17 @@
-"""Readers for the public data sets, with their credits and terms."""
+"""Readers for the public data sets. The manifests of the models carry their credits and terms."""
 
-import csv
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 
 from gastropath.errors import GastropathError
-from gastropath.models.manifest import DataSource
 from gastropath.slides import Pixels, Slide
 from gastropath.slides.files import picture_slide, read_picture
-
-GLAS = DataSource(
-    name="GlaS train",
-    credit="Sirinukunwattana et al. 2015, 2017",
-    terms="Research only, not commercial",
-)
-BRCA_M2C = DataSource(name="BRCA-M2C train", credit="Abousamra et al. 2021", terms="BSD-3-Clause")
-CONSEP = DataSource(name="CoNSeP train", credit="Graham et al. 2019", terms="Not stated; cite")
-EBHI = DataSource(name="EBHI-Seg", credit="Shi et al. 2023", terms="Reported as CC BY 4.0")
-IMAGENET = DataSource(
-    name="ImageNet weights of ResNet-18 (timm/resnet18.tv_in1k)",
-    credit="torchvision",
-    terms="BSD-3-Clause",
-)
 
 GLAS_MPP = 0.62
 NUCLEI_MPP = 0.5
@@ -35,11 +20,37 @@ EBHI_CRYPT_MPP = 1.6
 """Its authors state no pixel size. These are judged from the size of nuclei, and of crypts."""
 
 _GLAS_VALIDATION_PATIENTS = ("5", "6")
-_CONSEP_SPLITS = {"test": (4, 8, 12, 16, 20, 23, 24), "val": (2, 9, 22)}
+_CONSEP_SPLITS = dict.fromkeys((4, 8, 12, 16, 20, 23, 24), "test") | {2: "val", 9: "val", 22: "val"}
 """CoNSeP does not say which fields share a patient, so these are split by field."""
 
 
+@dataclass(frozen=True)
+class PublicPicture:
+    """A picture of GlaS or EBHI. `kind` is its grade or class."""
+
+    path: Path
+    mpp: float
+    kind: str
+
+    def open(self) -> Slide:
+        return picture_slide(read_picture(self.path), self.mpp)
+
+
+@dataclass(frozen=True)
+class NucleusField:
+    """A picture with a point on each nucleus, as columns and rows."""
+
+    pixels: Pixels
+    points: NDArray[np.float64]
+    lymphocyte: NDArray[np.bool_]
+    epithelial: NDArray[np.bool_]
+
+    def open(self) -> Slide:
+        return picture_slide(self.pixels, NUCLEI_MPP)
+
+
 def at_scale(pixels: Pixels, mpp: float, wanted_mpp: float) -> Pixels:
+    """A picture, resampled as a slide would be."""
     slide = picture_slide(pixels, mpp)
     return slide.read(slide.whole(wanted_mpp))[:-1, :-1]
 
@@ -48,51 +59,50 @@ def missing(path: Path) -> GastropathError:
     return GastropathError(f"{path} is missing. docs/training.md describes the data folder.")
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
+def _table(path: Path) -> pd.DataFrame:
     if not path.is_file():
         raise missing(path)
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
-def glas(data: Path, split: str) -> list[tuple[Path, NDArray[np.int32]]]:
-    """Pictures and gland labels of `train`, `val` (two patients of GlaS train) or `testA`."""
-
-    def split_of(row: dict[str, str]) -> str:
-        official = row["image"].split("_")[0]
-        held_out = official == "train" and row["patient"] in _GLAS_VALIDATION_PATIENTS
-        return "val" if held_out else official
-
-    folder = data / "glas"
-    names = [row["image"] for row in _rows(folder / "grades.csv") if split_of(row) == split]
-    return [
-        (folder / f"{name}.jpg", np.asarray(Image.open(folder / f"{name}_glands.png"), np.int32))
-        for name in names
-    ]
+def glas(data: Path, split: str) -> list[PublicPicture]:
+    """The split `train`, `val` (two patients of GlaS train) or `testA`."""
+    pictures = []
+    for row in _table(data / "glas" / "grades.csv").to_dict("records"):
+        own = row["image"].split("_")[0]
+        if own == "train" and row["patient"] in _GLAS_VALIDATION_PATIENTS:
+            own = "val"
+        if own == split:
+            path = data / "glas" / f"{row['image']}.jpg"
+            pictures.append(PublicPicture(path, GLAS_MPP, row["grade"]))
+    return pictures
 
 
-def glas_at_scale(
-    path: Path, labels: NDArray[np.int32], mpp: float
-) -> tuple[Pixels, NDArray[np.int32]]:
-    pixels = at_scale(read_picture(path), GLAS_MPP, mpp)
+def glas_glands(picture: PublicPicture) -> NDArray[np.int32]:
+    """The number of the gland in each pixel, or 0."""
+    path = picture.path.with_name(f"{picture.path.stem}_glands.png")
+    return np.asarray(Image.open(path), np.int32)
+
+
+def glas_at_scale(picture: PublicPicture, mpp: float) -> tuple[Pixels, NDArray[np.int32]]:
+    """Its pixels and its numbered glands."""
+    pixels = at_scale(read_picture(picture.path), GLAS_MPP, mpp)
     rows, columns = (((np.arange(n) + 0.5) * mpp / GLAS_MPP).astype(int) for n in pixels.shape[:2])
-    return pixels, labels[np.ix_(rows, columns)]
+    return pixels, glas_glands(picture)[np.ix_(rows, columns)]
 
 
-def glas_grades(data: Path) -> dict[str, str]:
-    return {row["image"]: row["grade"] for row in _rows(data / "glas" / "grades.csv")}
-
-
-def ebhi(data: Path, split: str) -> list[tuple[Path, str]]:
-    """Pictures and classes. Of ten cases, by their number, two are `test` and one is `val`."""
-
-    def split_of(path: Path) -> str:
-        tenth = zlib.crc32(path.name.split("-")[0].upper().encode()) % 10
-        return {0: "test", 1: "test", 2: "val"}.get(tenth, "train")
-
-    if not (paths := sorted((data / "EBHI-SEG").glob("*/image/*.png"))):
+def ebhi(data: Path, split: str) -> list[PublicPicture]:
+    """Of ten cases, by their number, two are `test`, one is `val` and the rest are `train`."""
+    paths = sorted((data / "EBHI-SEG").glob("*/image/*.png"))
+    if not paths:
         raise missing(data / "EBHI-SEG")
-    return [(path, path.parents[1].name) for path in paths if split_of(path) == split]
+    pictures = []
+    for path in paths:
+        case = path.name.split("-")[0].upper()
+        tenth = zlib.crc32(case.encode()) % 10
+        if {0: "test", 1: "test", 2: "val"}.get(tenth, "train") == split:
+            pictures.append(PublicPicture(path, EBHI_MPP, path.parents[1].name))
+    return pictures
 
 
 def ebhi_picture(path: Path) -> Pixels:
@@ -106,34 +116,18 @@ def open_public(data: Path, name: str) -> Slide:
     return picture_slide(read_picture(data / name), mpp)
 
 
-@dataclass(frozen=True)
-class NucleusField:
-    pixels: Pixels
-    points: NDArray[np.float64]
-    lymphocyte: NDArray[np.bool_]
-    epithelial: NDArray[np.bool_]
-
-
 def nuclei(data: Path, name: str, split: str) -> list[NucleusField]:
     """Fields of `brca_m2c` or `consep` in the split `train`, `val` or `test`."""
-
-    def split_of(row: dict[str, str]) -> str:
-        if name != "consep":
-            return row["split"]
-        number = int(row["image"].split("_")[1])
-        return next((key for key, held in _CONSEP_SPLITS.items() if number in held), "train")
-
     folder = data / "nuclei" / name
-    by_image: dict[str, list[dict[str, str]]] = {}
-    for row in _rows(folder / "points.csv"):
-        if split_of(row) == split:
-            by_image.setdefault(row["image"], []).append(row)
-    return [
-        NucleusField(
-            read_picture(folder / f"{image}.jpg"),
-            np.array([(float(row["x"]), float(row["y"])) for row in rows]),
-            np.array([row["class"] in ("lymphocyte", "inflammatory") for row in rows]),
-            np.array([row["class"] == "epithelial" for row in rows]),
-        )
-        for image, rows in by_image.items()
-    ]
+    fields = []
+    for image, cells in _table(folder / "points.csv").groupby("image", sort=False):
+        own = cells["split"].iloc[0]
+        if name == "consep":
+            own = _CONSEP_SPLITS.get(int(image.split("_")[1]), "train")
+        if own == split:
+            pixels = read_picture(folder / f"{image}.jpg")
+            points = cells[["x", "y"]].to_numpy().astype(float)
+            kinds = cells["class"].to_numpy()
+            lymphocyte = np.isin(kinds, ("lymphocyte", "inflammatory"))
+            fields.append(NucleusField(pixels, points, lymphocyte, kinds == "epithelial"))
+    return fields

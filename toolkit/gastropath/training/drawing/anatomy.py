@@ -18,7 +18,7 @@ _TUBULAR_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Gland:
+class DrawnGland:
     """Its cells stand on `base` and reach to `lumen`."""
 
     shape: Polygon
@@ -31,7 +31,7 @@ class Gland:
 class Anatomy:
     outline: Polygon
     tissue: Polygon
-    glands: list[Gland]
+    glands: list[DrawnGland]
     muscle: BaseGeometry
     follicle: BaseGeometry
     carcinoma: BaseGeometry
@@ -61,11 +61,11 @@ def plan(rng: np.random.Generator, site: Site, carcinoma: bool, follicle: bool) 
     return Anatomy(outline, tissue, pits + deep, muscle, lymphoid, tumour, _tubular(tumour))
 
 
-def hollow(rng: np.random.Generator, shape: Polygon) -> Gland:
+def hollow(rng: np.random.Generator, shape: Polygon) -> DrawnGland:
     """A gland cut across, with a lumen that follows its shape."""
     radius = shapely.maximum_inscribed_circle(shape, 1).length
     lumen = shape.buffer(-min(radius - rng.uniform(1.5, 5), _CELL_HEIGHT + 8)).buffer(4)
-    return Gland(shape, shape.exterior, lumen)
+    return DrawnGland(shape, shape.exterior, lumen)
 
 
 def _body(rng: np.random.Generator) -> Polygon:
@@ -99,7 +99,9 @@ def _slit(rng: np.random.Generator, body: Polygon, x: float, depth: float) -> Po
     return largest(shapely.make_valid(slit).buffer(rng.uniform(4, 8)))
 
 
-def _pits(outline: Polygon, tissue: Polygon, zone: BaseGeometry, columns: Points) -> list[Gland]:
+def _pits(
+    outline: Polygon, tissue: Polygon, zone: BaseGeometry, columns: Points
+) -> list[DrawnGland]:
     """Each pit with the surface on either side, up to the crests of its ridges."""
     stroma = tissue.buffer(-_CELL_HEIGHT)
     lining = outline.difference(stroma).intersection(zone)
@@ -109,7 +111,7 @@ def _pits(outline: Polygon, tissue: Polygon, zone: BaseGeometry, columns: Points
         shape = largest(lining.intersection(wedge))
         if shape.area > 6000:
             base = stroma.boundary.intersection(shape.buffer(1))
-            pits.append(Gland(shape, base, shape.buffer(9).difference(tissue), foveolar=True))
+            pits.append(DrawnGland(shape, base, shape.buffer(9).difference(tissue), foveolar=True))
     return pits
 
 

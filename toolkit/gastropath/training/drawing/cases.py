@@ -32,7 +32,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Case:
+class SampleCase:
     """`stage` is worked out by hand, so that it can check the product's own staging."""
 
     name: str
@@ -53,10 +53,13 @@ _CARCINOMA = (
     Sample("A2", 1006, carcinoma=True),
     Sample("C1", 1007),
 )
-CASES = (Case("metaplasia", 58, "II", _METAPLASIA), Case("carcinoma", 72, "0", _CARCINOMA))
+CASES = (
+    SampleCase("metaplasia", 58, "II", _METAPLASIA),
+    SampleCase("carcinoma", 72, "0", _CARCINOMA),
+)
 
 
-def write_case(case: Case, folder: Path) -> None:
+def write_case(case: SampleCase, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     drawn = [(sample, sample.draw()) for sample in case.samples]
     write_slide(folder / "slide.tif", [drawing.pixels for _, drawing in drawn])

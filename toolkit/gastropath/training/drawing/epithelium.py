@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from gastropath.training.drawing.anatomy import Gland
+from gastropath.training.drawing.anatomy import DrawnGland
 from gastropath.training.drawing.canvas import CLEAR, MPP, Canvas, Points, Stain
 from gastropath.training.drawing.shapes import scatter
 
@@ -30,7 +30,7 @@ INTESTINAL = Lining((42, 70), (22, 76), 12, (18, 8))
 NEOPLASTIC = Lining((48, 70), (32, 72), 19, (27, 15), 0.35)
 
 
-def paint_gland(canvas: Canvas, gland: Gland, lining: Lining) -> None:
+def paint_gland(canvas: Canvas, gland: DrawnGland, lining: Lining) -> None:
     apex = canvas.vary(lining.apex)
     canvas.fill(gland.shape, canvas.vary(lining.base))
     canvas.fill(gland.shape.difference(gland.base.buffer(15, quad_segs=2)), apex)
@@ -48,7 +48,7 @@ def paint_gland(canvas: Canvas, gland: Gland, lining: Lining) -> None:
     canvas.fill(gland.lumen, CLEAR)
 
 
-def _cells(gland: Gland, width: float) -> Iterator[tuple[Points, Points, float]]:
+def _cells(gland: DrawnGland, width: float) -> Iterator[tuple[Points, Points, float]]:
     """The foot, tip and heading in degrees of each cell."""
     along = np.arange(width / 2, gland.base.length - width / 4, width)
     feet = shapely.line_interpolate_point(np.array([gland.base]), along)
@@ -67,7 +67,7 @@ def _nucleus(canvas: Canvas, foot: Points, tip: Points, degrees: float, lining: 
     canvas.nucleus(at, length, width, degrees + canvas.rng.normal(0, lining.disorder * 70))
 
 
-def _goblets(canvas: Canvas, gland: Gland) -> None:
+def _goblets(canvas: Canvas, gland: DrawnGland) -> None:
     placed: list[Points] = []
     for foot, tip, degrees in _cells(gland, 19):
         width = min(canvas.rng.uniform(10, 15) / MPP, max(math.dist(foot, tip) * 0.65, 20))

@@ -12,14 +12,9 @@ from gastropath.slides import Pixels, Slide
 from gastropath.slides.slide import Level
 from gastropath.training.augment import dosed
 
-Stain = Callable[[Pixels], Pixels]
+Stain = Callable[[Pixels], Pixels] | None
+"""None leaves a slide as it was scanned."""
 Figures = dict[str, float]
-
-WORST = ", worst stain"
-
-
-def as_scanned(pixels: Pixels) -> Pixels:
-    return pixels
 
 
 def _hue_turned(pixels: Pixels, degrees: int) -> Pixels:
@@ -40,7 +35,7 @@ SHIFTS: dict[str, Stain] = {
 @dataclass(frozen=True)
 class _Restained:
     level: Level
-    stain: Stain
+    stain: Callable[[Pixels], Pixels]
 
     @property
     def downsample(self) -> float:
@@ -51,14 +46,23 @@ class _Restained:
 
 
 def restained(slide: Slide, stain: Stain) -> Slide:
+    """The slide as it would look in another stain."""
+    if stain is None:
+        return slide
     return replace(slide, levels=[_Restained(level, stain) for level in slide.levels])
 
 
-def in_all_stains(measure: Callable[[Stain], Figures], errors: Collection[str] = ()) -> Figures:
+def all_stains() -> list[Stain]:
+    """As scanned, then each shift."""
+    return [None, *SHIFTS.values()]
+
+
+def with_worst(by_stain: list[Figures], errors: Collection[str] = ()) -> Figures:
     """Each figure as scanned, and at its worst: the highest for `errors`, or else the lowest."""
-    usual, shifted = measure(as_scanned), [measure(stain) for stain in SHIFTS.values()]
-    figures: Figures = {}
+    usual, *shifted = by_stain
+    figures = {}
     for name, value in usual.items():
         worst = max if name in errors else min
-        figures |= {name: value, name + WORST: worst(other[name] for other in shifted)}
+        figures[name] = value
+        figures[f"{name}, worst stain"] = worst(other[name] for other in shifted)
     return figures

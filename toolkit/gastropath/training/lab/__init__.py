@@ -1,1 +1,1 @@
-"""A laboratory's own models: `train` and `evaluate`."""
+"""A laboratory's own labels: where they come from, what counts as one, and whose they are."""

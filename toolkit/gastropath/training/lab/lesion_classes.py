@@ -3,7 +3,6 @@
 from gastropath.errors import GastropathError
 from gastropath.findings.lesion_map import in_groups
 from gastropath.objects.lesions import lesion_named
-from gastropath.storage.tables import listed
 
 _GROUPS = {
     "Artefact": ("artefact",),
@@ -23,18 +22,6 @@ def group_of(name: str) -> str | None:
         return next((title for title, own in _GROUPS.items() if in_groups([name], *own)[0]), None)
     except GastropathError:
         return None
-
-
-def why_no_map(classes: list[str]) -> str | None:
-    """Why a classifier with these classes cannot stand in for the lesion model."""
-    if unknown := [name for name in classes if not group_of(name)]:
-        return (
-            f"`analyze` cannot use it, since it knows no lesion {listed(unknown)}. For that, train "
-            "with lesion classes, as in --class Negative=A,B --class Tumor=C."
-        )
-    if "Not neoplastic" not in map(group_of, classes):
-        return "It has no benign class, so `analyze` would suspect all tissue. Train with one."
-    return None
 
 
 def allowed(label: str, classes: list[str]) -> tuple[str, ...]:

@@ -37,6 +37,31 @@ def part_in(region: BaseGeometry, square: BaseGeometry) -> BaseGeometry:
     return shapely.clip_by_rect(region, *square.bounds)
 
 
+def box_of(window: Window) -> BaseGeometry:
+    """The window on its slide, half a pixel wider on each side."""
+    corners = np.array([(-1, -1), (window.width, window.height)])
+    return shapely.box(*window.to_slide(corners).ravel())
+
+
+def mask_in(window: Window, region: BaseGeometry) -> NDArray[np.uint8]:
+    """1 for the window's pixels in a region that may be far larger."""
+    return window.mask(part_in(region, box_of(window)))
+
+
+def points_shown(window: Window, xy: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The slide's points that lie in the window, in its pixels."""
+    at = window.from_slide(xy)
+    within = (at >= 0) & (at < (window.width, window.height))
+    return at[within.all(1)]
+
+
+def touching(shapes: Sequence[BaseGeometry], region: BaseGeometry) -> NDArray[np.object_]:
+    """Those of `shapes` that meet `region`."""
+    shapely.prepare(region)
+    every = np.array(shapes, object)
+    return every[shapely.intersects(region, every)]
+
+
 def quotas(labels: Sequence[Collection[str]], most: int) -> list[dict[str, int]]:
     """`most` pieces of each label, shared evenly among the slides that have it."""
     shares: list[dict[str, int]] = [{} for _ in labels]

@@ -1,24 +1,47 @@
 """Where labels come from: projects, slides with annotation files, sheets and folders of tiles."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
-from gastropath.cases.job import SlideFile
+from gastropath.cases.job import SlideFile, Source
 from gastropath.cases.organs import STOMACH
 from gastropath.cases.verdicts import read_verdicts
 from gastropath.diagnosis_text.keywords import CLASSES
 from gastropath.errors import GastropathError
+from gastropath.objects import PathObject
+from gastropath.qupath.entries import Entry
 from gastropath.qupath.projects import Project
 from gastropath.storage.pages import CASE
 from gastropath.storage.tables import fold, listed, read_sheet
-from gastropath.training.lab.material import Material, of_entry
 
 _ANNOTATIONS = (".geojson", ".geojson.gz", ".xml", ".json")
 _PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
 _SHEETS = (".csv", ".tsv", ".xlsx")
+
+
+@dataclass(frozen=True)
+class Material:
+    """A slide or tile as it is handed in."""
+
+    name: str
+    source: Source
+    objects: Path | Sequence[PathObject] = ()
+    patient: str = ""
+    label: str = ""
+    """Of the whole slide or tile."""
+    tile: bool = False
+    case: str = ""
+    """Stands for the patient, where no slide of the case names one."""
+
+
+def entry_material(entry: Entry, source: Source, objects: Sequence[PathObject]) -> Material:
+    """An image of a QuPath project, with what its metadata states."""
+    stated = {fold(key): text.strip() for key, text in entry.metadata.items()}
+    case, patient, label = (stated.get(key, "") for key in ("case", "patient", "label"))
+    return Material(entry.name, source, objects, patient, label, case=case)
 
 
 @dataclass(frozen=True)
@@ -34,6 +57,7 @@ class Reading:
     """Whether all of every slide was checked."""
 
     def patient_in(self, name: str) -> str:
+        """The patient in a file's name, or "" if no pattern was given."""
         if not self.patient_pattern:
             return ""
         try:
@@ -42,7 +66,8 @@ class Reading:
             raise GastropathError(
                 f"--patient-pattern is no regular expression: {error}. Try ^([^_]+)_ for P7_1.png."
             ) from error
-        if not found or not (patient := found[min(found.re.groups, 1)]):
+        patient = found[min(found.re.groups, 1)] if found else ""
+        if not patient:
             raise GastropathError(f"--patient-pattern finds no patient in {name}. Correct it.")
         if "/" in patient:
             raise GastropathError(
@@ -82,13 +107,13 @@ def _read(source: Path | str | Material, reading: Reading) -> list[Material]:
     if path.suffix.lower() == ".json":
         return list(_verdicts(path, reading))
     files = _visible(path, "*") if path.is_dir() else [path]
-    slides = [file for file in files if not file.name.lower().endswith(_ANNOTATIONS + _SHEETS)]
-    found = [
-        Material(file.name, SlideFile(file, reading.mpp), drawn)
-        for file in slides
-        if (drawn := _beside(file))
-    ]
-    if not (found := found or _tiles(path, reading)):
+    found = []
+    for file in files:
+        is_slide = not file.name.lower().endswith(_ANNOTATIONS + _SHEETS)
+        if is_slide and (drawn := _beside(file)):
+            found.append(Material(file.name, SlideFile(file, reading.mpp), drawn))
+    found = found or _tiles(path, reading)
+    if not found:
         raise GastropathError(
             f"{path} holds no labels. Give a QuPath project, a case sheet, a folder of class "
             "folders, or slides that each have a .geojson or .xml file of the same name."
@@ -98,7 +123,7 @@ def _read(source: Path | str | Material, reading: Reading) -> list[Material]:
 
 def _project(path: Path) -> list[Material]:
     with Project(path) as project:
-        return [of_entry(e, project.images[e.id], project.read(e)) for e in project.entries]
+        return [entry_material(e, project.images[e.id], project.read(e)) for e in project.entries]
 
 
 def _sheet(path: Path, reading: Reading) -> Iterator[Material]:
@@ -110,7 +135,9 @@ def _sheet(path: Path, reading: Reading) -> Iterator[Material]:
     )
     for specimen in cases_in_sheet(sheet, path.parent, reading.mpp):
         for slide, row in zip(specimen.slides, specimen.rows, strict=True):
-            file, patient, label = Path(slide.path), patients.get(row) or "", labels.get(row) or ""
+            file = Path(slide.path)
+            patient = patients.get(row) or ""
+            label = labels.get(row) or ""
             drawn = Path(slide.annotations) if slide.annotations else _beside(file) or ()
             source = SlideFile(file, slide.mpp)
             yield Material(file.name, source, drawn, patient, label, case=specimen.case)
@@ -121,8 +148,9 @@ def _verdicts(path: Path, reading: Reading) -> Iterator[Material]:
     for verdict in read_verdicts([path]).latest().values():
         each = len(verdict.slides) == 1 or verdict.verdict == CLASSES[-1]
         known = each and verdict.organ == STOMACH and verdict.verdict != "U"
+        label = verdict.verdict if known else ""
         for slide in verdict.slides:
-            file, label = path.parent / slide.path, verdict.verdict if known else ""
+            file = path.parent / slide.path
             source = SlideFile(file, slide.mpp or reading.mpp)
             yield Material(file.name, source, label=label, case=verdict.case)
 
@@ -142,7 +170,8 @@ def _tiles(root: Path, reading: Reading) -> list[Material]:
     for file in _visible(root, "*/**/*"):
         if file.suffix.lower() in _PICTURES:
             label, _, name = file.relative_to(root).as_posix().partition("/")
-            source, patient = SlideFile(file, reading.mpp), reading.patient_in(name)
+            source = SlideFile(file, reading.mpp)
+            patient = reading.patient_in(name)
             tiles.append(Material(f"{label}/{name}", source, (), patient, label, tile=True))
     _check_class_folders(root, tiles)
     return tiles

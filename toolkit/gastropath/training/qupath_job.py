@@ -1,4 +1,4 @@
-"""Train: learn from the whole project, with the open image as it stands."""
+"""QuPath's Train script: learn from the whole project, with the open image as it stands."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -10,17 +10,11 @@ from gastropath.errors import GastropathError
 from gastropath.qupath.forms import Page, Question, arguments, fill_in, options
 from gastropath.qupath.session import OpenImage, Session
 from gastropath.slides import Slide
-from gastropath.training.lab.material import of_entry
+from gastropath.training import TASK_TITLES
+from gastropath.training.lab.sources import entry_material
 
-_TASKS = {
-    "glands": "Gland outlines",
-    "metaplasia": "Metaplasia",
-    "til": "Lymphocytes",
-    "lesions": "Lesions",
-    "slides": "Whole slides, by their metadata “label”",
-}
 _QUESTIONS = (
-    Question("task", "What to learn", "glands", _TASKS),
+    Question("task", "What to learn", "glands", dict(TASK_TITLES.items())),
     Question("independent", "Images with no case number", "no", {"no": "Stop", "yes": "One each"}),
 )
 _KEYS = ("task", "independent", "out", "model", "backbone", "device", "hold_out", "steps")
@@ -37,18 +31,24 @@ class _Borrowed:
 
 
 def run(session: Session) -> None:
+    """Ask what to learn, train, and say how to use the new model."""
     if not session.project:
         raise GastropathError("Training needs several cases. Open an image of a project.")
     given: dict[str, Any] = options(session.args, _KEYS)
     given |= fill_in(session, "Train", [Page("Train a model", _QUESTIONS)], given)[0]
-    if given.get("task") not in _TASKS:
-        raise GastropathError(f"Give task= with one of {', '.join(_TASKS)}.")
-    if not (steps := given.get("steps", "0")).isdecimal():
+    if given.get("task") not in TASK_TITLES:
+        raise GastropathError(f"Give task= with one of {', '.join(TASK_TITLES)}.")
+    steps = given.get("steps", "0")
+    if not steps.isdecimal():
         raise GastropathError(f"steps must be a whole number, not “{steps}”.")
     name = f"{given['task']}-{datetime.now():%Y-%m-%d-%H%M%S}"
     out = session.project / (given.get("out") or f"gastropath-models/{name}")
+    materials = []
+    for image in session.project_images():
+        if image.entry:
+            materials.append(entry_material(image.entry, _Borrowed(image), image.objects))
     result = gastropath.train(
-        [of_entry(i.entry, _Borrowed(i), i.objects) for i in session.project_images() if i.entry],
+        materials,
         out,
         task=given["task"],
         model=given.get("model"),

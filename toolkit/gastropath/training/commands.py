@@ -4,8 +4,8 @@ from gastropath.extras import require_extra
 
 require_extra("train` or `evaluate", "train")
 
-from gastropath.training.lab.evaluating import evaluate, evaluate_reference  # noqa: E402
+from gastropath.training.evaluate import evaluate, evaluate_reference  # noqa: E402
 from gastropath.training.lab.sources import Reading  # noqa: E402
-from gastropath.training.lab.training import Method, train  # noqa: E402
+from gastropath.training.train import Method, train  # noqa: E402
 
 __all__ = ["Method", "Reading", "evaluate", "evaluate_reference", "train"]

@@ -1,5 +1,6 @@
 """`train`: labels in; a new model folder out, with its comparison against the current model."""
 
+import logging
 import math
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,41 +11,44 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from gastropath.errors import GastropathError
-from gastropath.models.gpu import find_device
 from gastropath.models.manifest import Classifier, DataSource, Manifest, read_manifest
 from gastropath.models.model import Device, Model
+from gastropath.models.networks import foreign_backbone
 from gastropath.models.tile_plan import CELL
 from gastropath.objects.geometry import polygons_of
 from gastropath.progress import Progress, quiet
+from gastropath.storage.folder import STATE, settle
 from gastropath.storage.tables import fold, listed
-from gastropath.training.lab import splitting
-from gastropath.training.lab.adapting import adapt
-from gastropath.training.lab.classifying import classify
-from gastropath.training.lab.evaluating import judge, model_for, write
+from gastropath.training import TASK_TITLES, TaskName
+from gastropath.training.adaptation import adapt
+from gastropath.training.evaluate import model_for
+from gastropath.training.evaluation.comparison import compare
+from gastropath.training.evaluation.report import Evaluation, publish_report
 from gastropath.training.lab.examples import (
     Example,
-    Goal,
-    Sources,
-    Subject,
+    Examples,
+    Lesson,
+    check_apart,
+    check_enough,
     check_fine_enough,
-    read_examples,
-    spelt,
+    check_unseen,
+    split,
+    split_at,
     tally,
 )
 from gastropath.training.lab.labels import joined
-from gastropath.training.lab.lesion_classes import group_of, why_no_map
-from gastropath.training.lab.loading import built_in
 from gastropath.training.lab.places import squares
-from gastropath.training.lab.result import Evaluation
-from gastropath.training.lab.slide_classifier import classify_slides
+from gastropath.training.lab.reader import Goal, Sources, read_examples, spelt
 from gastropath.training.lab.sources import Reading
-from gastropath.training.lab.splitting import Examples
+from gastropath.training.subjects import Subject, subject_named
+from gastropath.training.subjects.slides import train_slide_classifier
+from gastropath.training.tile_classifier import train_tile_classifier
 
-_LEAST_LABELS = 10
-_LEAST_SLIDES = 3
-_FIELD, _SCALE = 256, 0.5
+logger = logging.getLogger(__name__)
+
+_FIELD = 256
+_SCALE = 0.5
 _SURE_SUBTYPE = 0.7
-_MOST_TESTED_MM2 = {"glands": 20, "metaplasia": 10, "til": 4, "lesions": 300}
 _TESTED_SQUARE_UM = 750
 _OWN_DATA = DataSource(name="A laboratory's own labels", credit="That laboratory", terms="Its own")
 
@@ -66,7 +70,7 @@ def train(
     sources: Sources,
     out: Path | str,
     *,
-    task: Subject,
+    task: TaskName,
     model: Path | str | None = None,
     method: Method | None = None,
     hold_out: Sequence[str] = (),
@@ -79,106 +83,127 @@ def train(
 
     It is tested on the patients in `hold_out` and `test`, or else on a quarter of all.
     """
-    method, reading = method or Method(), reading or Reading()
-    _check(task, method, Path(out))
-    current, card = model_for(task, model, device), find_device(device)
-    goal = Goal(task, _merged(method.classes))
+    out = Path(out)
+    method = method or Method()
+    reading = reading or Reading()
+    subject = subject_named(task, TASK_TITLES)
+    _check_empty(out)
+    _check_method(subject, method)
+    current = model_for(subject, model, device)
+    goal = Goal(subject, _merged(method.classes))
     examples, unlabelled = read_examples(sources, goal, reading, progress)
-    if absent := sorted({goal.class_of(label) or "" for label in goal.merged} - {*tally(examples)}):
+    wanted = {goal.class_of(label) or "" for label in goal.merged}
+    if absent := sorted(wanted - set(tally(examples))):
         raise GastropathError(f"No label is of the class {listed(absent)}. Check its --class.")
-    least, every_class = (_LEAST_SLIDES, True) if task == "slides" else (_LEAST_LABELS, False)
-    every_class |= bool(method.backbone)
-    splitting.check_enough(examples, least, every_class)
-    training, held = splitting.named(examples, hold_out)
+    every_class = subject.whole_slides or bool(method.backbone)
+    check_enough(examples, subject.least_labels, every_class)
+    training, held = split_at(examples, hold_out)
     if test:
         more, without = read_examples(test, goal, reading, progress)
-        held, unlabelled = [*held, *more], unlabelled + without
+        held = [*held, *more]
+        unlabelled += without
     if not held:
-        training, held = splitting.split(examples, set(current.manifest.patients or ()))
-    splitting.check_apart(training, held)
-    splitting.check_unseen(current, held)
-    splitting.check_enough(training, least, every_class)
-    manifest = _manifest(current, goal, method, training, Path(out).resolve().name)
+        training, held = split(examples, set(current.manifest.patients or ()))
+    check_apart(training, held)
+    check_unseen(current, held)
+    check_enough(training, subject.least_labels, every_class)
+    manifest = _manifest(current.manifest, goal, method, training, out.resolve().name)
     check_fine_enough([*training, *held], manifest.coarsest_mpp)
-    with _new_folder(Path(out)) as folder:
-        if task == "slides":
-            classify_slides(current, manifest, training, folder, progress)
+    logger.info("Training on %d slides or tiles, with %d held out", len(training), len(held))
+    with _scratch_beside(out) as folder:
+        lesson = Lesson(current, manifest, training, method.steps, folder, progress)
+        if subject.whole_slides:
+            train_slide_classifier(lesson)
         elif method.backbone:
-            classify(manifest, training, method.steps, card, folder, progress)
+            train_tile_classifier(subject, lesson)
         else:
-            adapt(current, manifest, training, method.steps, card, folder, progress)
-        result, pictures = _test(folder, current, task, held, unlabelled, progress)
-        caution = why_no_map(manifest.classes) if task == "lesions" else None
-        told = {"command": "train", "device": device, "trained_on": dict(tally(training))}
-        result = result.model_copy(update=told | {"caution": caution})
+            adapt(subject, lesson)
+        result, pictures = _test(folder, current, subject, held, progress)
+        told = {
+            "command": "train",
+            "device": device,
+            "trained_on": dict(tally(training)),
+            "unlabelled": unlabelled,
+            "caution": subject.caution(manifest.classes),
+        }
+        result = result.model_copy(update=told)
         _record(folder, result)
-        write(folder, result, pictures)
+        _check_empty(out)
+        publish_report(out, result, pictures, folder.iterdir())
     return result
 
 
 def _merged(classes: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """The class of each label."""
-    merged: dict[str, str] = {}
-    for name, label in ((spelt(name), spelt(old)) for name, own in classes.items() for old in own):
-        if merged.setdefault(fold(label), name) != name:
-            raise GastropathError(f"--class puts {label} in {merged[fold(label)]} and in {name}.")
-    return {spelt(old): merged[fold(spelt(old))] for own in classes.values() for old in own}
+    merged = {}
+    taken: dict[str, str] = {}
+    for given, labels in classes.items():
+        name = spelt(given)
+        for label in map(spelt, labels):
+            merged[label] = taken.setdefault(fold(label), name)
+            if merged[label] != name:
+                raise GastropathError(f"--class puts {label} in {merged[label]} and in {name}.")
+    return merged
 
 
-def _check(task: Subject, method: Method, out: Path) -> None:
-    if out.exists() and (out.is_file() or any(out.iterdir())):
+def _check_empty(out: Path) -> None:
+    settle(out)
+    if out.is_file() or set(out.glob("*")) - {out / STATE}:
         raise GastropathError(f"{out} exists, and training replaces nothing. Choose a new --out.")
-    if method.backbone and task not in ("metaplasia", "lesions"):
+
+
+def _check_method(subject: Subject, method: Method) -> None:
+    if method.backbone and not subject.least_cover:
         raise GastropathError(
             "A tile classifier serves --task metaplasia, or --task lesions for any other classes."
         )
     if not method.backbone and (method.field_px or method.scale):
         raise GastropathError("--field and --scale describe a tile classifier. Add --backbone.")
-    if method.classes and task in ("glands", "til"):
-        raise GastropathError(f"The classes of the {task} step are fixed. Leave --class out.")
+    if method.classes and subject.has_objects:
+        raise GastropathError(
+            f"The classes of the {subject.name} step are fixed. Leave --class out."
+        )
     if method.field_px is not None and (method.field_px < CELL or method.field_px % CELL):
         raise GastropathError(f"--field must be a multiple of {CELL} pixels, such as {_FIELD}.")
 
 
 def _manifest(
-    current: Model, goal: Goal, method: Method, training: Examples, name: str
+    base: Manifest, goal: Goal, method: Method, training: Examples, name: str
 ) -> Manifest:
-    base, labels = current.manifest, sorted(tally(training))
-    inherited = () if method.backbone else base.patients or ()
+    patients = set() if method.backbone else set(base.patients or ())
+    patients.update(*(example.marks for example in training))
     changes: dict[str, object] = {
         "version": name,
         "figures": {},
-        "patients": sorted(set(inherited).union(*map(splitting.marks, training))),
+        "patients": sorted(patients),
         "merged": dict(goal.merged) or None,
         "slide_classifier": None,
         "training_data": [*(d for d in base.training_data if d != _OWN_DATA), _OWN_DATA],
     }
     if method.backbone:
-        changes |= _tile_classifier(method.backbone, method, training) | {"classes": labels}
-        if sum(group_of(label) == "Carcinoma" for label in labels) > 1:
+        changes |= _tile_classifier(method.backbone, method, training)
+        if list(map(goal.subject.group_of, tally(training))).count("Carcinoma") > 1:
             changes["settings"] = base.settings | {"subtype": _SURE_SUBTYPE}
-    elif goal.subject == "lesions" and (unknown := [k for k in labels if not group_of(k)]):
-        raise GastropathError(
-            f"The lesion model has no class for {listed(unknown)}. Map them to lesion codes with "
-            "--class, or train a classifier of your own classes with --backbone."
-        )
-    elif goal.subject == "metaplasia" and any(example.material.tile for example in training):
-        raise GastropathError("Tiles do not say where goblet cells lie. Add --backbone.")
+    else:
+        goal.subject.check_adaptable(training)
     return base.model_copy(update=changes)
 
 
 def _tile_classifier(backbone: str, method: Method, training: Examples) -> dict[str, object]:
     """Tiles are taken at their own size and scale, unless the user says otherwise."""
-    side, mpp = _FIELD, max(_SCALE, *(example.mpp for example in training))
-    if (first := training[0]).material.tile:
-        width = min(first.labels.area.bounds[2:])
+    first = training[0]
+    if first.material.tile:
         mpp = method.scale or first.mpp
-        side = max(int(width * first.mpp / mpp) // CELL, 1) * CELL
-    side, mpp = method.field_px or side, method.scale or mpp
+        width = min(first.labels.area.bounds[2:]) * first.mpp / mpp
+        side = method.field_px or max(int(width) // CELL, 1) * CELL
+    else:
+        mpp = method.scale or max(_SCALE, *(example.mpp for example in training))
+        side = method.field_px or _FIELD
     weights = DataSource(name=f"Weights of {backbone}", credit="timm", terms="See its model card")
     return {
         "architecture": f"{backbone} on fields of {side} pixels",
         "classifier": Classifier(backbone=backbone, field=side),
+        "classes": sorted(tally(training)),
         "mpp": mpp,
         "coarsest_mpp": 1.3 * mpp,
         "stride": CELL,
@@ -188,19 +213,16 @@ def _tile_classifier(backbone: str, method: Method, training: Examples) -> dict[
 
 
 def _test(
-    folder: Path,
-    current: Model,
-    task: Subject,
-    held: Examples,
-    unlabelled: list[str],
-    progress: Progress,
+    folder: Path, current: Model, subject: Subject, held: Examples, progress: Progress
 ) -> tuple[Evaluation, dict[str, object]]:
-    models = {"new": Model(folder, current.device if built_in(read_manifest(folder)) else "cpu")}
-    answers = task != "slides" or current.manifest.slide_classifier
-    if answers and all(example.mpp <= current.manifest.coarsest_mpp for example in held):
+    """The new model stands alone where the current one cannot answer."""
+    device = "cpu" if foreign_backbone(read_manifest(folder)) else current.device
+    models = {"new": Model(folder, device)}
+    fine_enough = all(example.mpp <= current.manifest.coarsest_mpp for example in held)
+    if fine_enough and subject.classes_of(current.manifest):
         models["current"] = current
-    sample = _sample(held, _MOST_TESTED_MM2.get(task, math.inf))
-    result, pictures = judge(models, task, sample, unlabelled, progress)
+    sample = _sample(held, subject.most_tested_mm2)
+    result, pictures = compare(models, subject, sample, progress)
     percent = 100 * sum(map(_mm2, sample)) / sum(map(_mm2, held))
     return result.model_copy(update={"tested_percent": round(percent, 1)}), pictures
 
@@ -211,11 +233,13 @@ def _mm2(example: Example) -> float:
 
 def _sample(held: Examples, most_mm2: float) -> Examples:
     """About the same share of every slide, in random squares, so that large ones take no longer."""
-    if (share := most_mm2 / sum(map(_mm2, held))) >= 1:
+    share = most_mm2 / sum(map(_mm2, held))
+    if share >= 1:
         return held
 
     def thinned(example: Example) -> Example:
-        area, side = example.labels.area, _TESTED_SQUARE_UM / example.mpp
+        area = example.labels.area
+        side = _TESTED_SQUARE_UM / example.mpp
         places = list(squares(area, side, side))
         kept = polygons_of(area & joined(places[: math.ceil(share * len(places))]))
         return replace(example, labels=replace(example.labels, area=kept if kept.area else area))
@@ -230,17 +254,13 @@ def _record(folder: Path, result: Evaluation) -> None:
 
 
 @contextmanager
-def _new_folder(out: Path) -> Iterator[Path]:
-    """It gets its name only once it is whole."""
-    whole = out.resolve()
+def _scratch_beside(out: Path) -> Iterator[Path]:
+    """So that a place that cannot be written to is refused before any training."""
+    parent = out.resolve().parent
     try:
-        whole.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=whole.parent, prefix=".training-") as scratch:
-            (folder := Path(scratch, "model")).mkdir()
-            yield folder
-            if whole.exists():
-                whole.rmdir()
-            folder.rename(whole)
+        parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=parent, prefix=".training-") as scratch:
+            yield Path(scratch)
     except (OSError, SafetensorError) as error:
         raise GastropathError(
             f"The model cannot be written to {out}: {getattr(error, 'strerror', error)}. Make "

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gastropath.slides import Pixels
 from gastropath.storage.plots import COLOURS, GREY, label, plot
-from gastropath.training.lab.figures import LEVELS, Floats
+from gastropath.training.evaluation.counts import LEVELS, Floats
 
 _BINS = 8
 _LEAST_IN_BIN = 10
@@ -32,13 +32,13 @@ def curves(name: str, levels: Mapping[str, Floats]) -> Figure:
         above = np.pad(counts[:, ::-1].cumsum(1), [(0, 0), (1, 0)])
         roc.plot(*(above / above[:, -1:]), color=colour, label=label(model, 24))
         weighted = counts.sum(0) * np.linspace(0, 1, LEVELS)
-        total, own, score = (
-            row.reshape(_BINS, -1).sum(1) for row in (counts.sum(0), counts[1], weighted)
-        )
-        said, true = (row / np.maximum(total, 1) for row in (score, own))
+        total = counts.sum(0).reshape(_BINS, -1).sum(1)
+        said = weighted.reshape(_BINS, -1).sum(1) / np.maximum(total, 1)
+        true = counts[1].reshape(_BINS, -1).sum(1) / np.maximum(total, 1)
         solid = total >= _LEAST_IN_BIN
+        sparse = ~solid & (total > 0)
         calibration.plot(said[solid], true[solid], "o-", color=colour)
-        calibration.plot(said[~solid & (total > 0)], true[~solid & (total > 0)], "x", color=colour)
+        calibration.plot(said[sparse], true[sparse], "x", color=colour)
     for axes in (roc, calibration):
         axes.plot([0, 1], [0, 1], color=GREY, zorder=0)
     roc.set(title=f"ROC: {label(name)}", xlabel="1 − specificity", ylabel="Sensitivity")
@@ -50,6 +50,7 @@ def curves(name: str, levels: Mapping[str, Floats]) -> Figure:
 
 @plot
 def agreement_map(name: str, picture: Pixels, dots: Mapping[str, Dots]) -> Figure:
+    """A panel for each model, with its dots in the picture's pixels."""
     figure = Figure((3.6 * len(dots), 3.2))
     panels = figure.subplots(1, len(dots), squeeze=False)[0]
     for axes, (model, own) in zip(panels, dots.items(), strict=True):

@@ -1,9 +1,18 @@
-"""The `result.json` of `train` and `evaluate`."""
+"""The `result.json` and the page of `train` and `evaluate`."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from pydantic import Field
 
 from gastropath.part import Part
-from gastropath.storage.pages import CohortResult, Estimate, LeftOut
+from gastropath.storage.pages import (
+    CohortResult,
+    Estimate,
+    LeftOut,
+    publish_result,
+    render_page,
+)
 
 _SIGNIFICANT = 0.05
 _LEAST_FOR_A_TEST = 6
@@ -16,7 +25,9 @@ class Scores(Part):
     """Labels as rows, calls as columns."""
 
 
-class Section(Part):
+class ScoreTable(Part):
+    """The models' figures in one set of classes."""
+
     title: str
     classes: list[str]
     models: list[Scores]
@@ -28,9 +39,13 @@ class Section(Part):
 
     @property
     def verdict(self) -> str:
-        name, _ = next(iter(self.models[0].figures.items()))
-        values = [(scores.model, scores.figures[name].value) for scores in self.models]
-        said = ", ".join(f"{m} {'none' if v is None else f'{v:.3f}'}" for m, v in values)
+        """The headline figure of each model, and whether they differ beyond chance."""
+        name = next(iter(self.models[0].figures))
+        values = []
+        for scores in self.models:
+            value = scores.figures[name].value
+            values.append(scores.model + (" none" if value is None else f" {value:.3f}"))
+        said = ", ".join(values)
         if len(values) == 1:
             return f"{name}: {said}."
         if self.p is None or self.patients < _LEAST_FOR_A_TEST:
@@ -54,6 +69,15 @@ class Evaluation(CohortResult):
     caution: str | None = None
     """Why `analyze` cannot use the new model."""
     unlabelled: list[str] = Field(default_factory=list)
-    sections: list[Section] = Field(default_factory=list)
+    sections: list[ScoreTable] = Field(default_factory=list)
     reference: dict[str, dict[str, float]] = Field(default_factory=dict)
     """Each model's figures on the public test data."""
+
+
+def publish_report(
+    out: Path, result: Evaluation, pictures: Mapping[str, object], model: Iterable[Path] = ()
+) -> None:
+    """Write the result and its page, with the files of a new `model`: all or none."""
+    files = {file.name: file.read_bytes() for file in model}
+    files["report.html"] = render_page("evaluation.html", result, pictures=pictures)
+    publish_result(out, result, files, (), keep=result.command == "train")

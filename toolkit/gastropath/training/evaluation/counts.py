@@ -9,26 +9,28 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from gastropath.storage.pages import Estimate
-from gastropath.training.metrics import Matches
+from gastropath.training.evaluation.matches import MatchCounts, share
 
 Floats = NDArray[np.float64]
 
 LEVELS = 256
 """Scores are counted in as many steps as the maps have."""
+_BY_CLASS = ("Dice (F1)", "precision", "recall", "AUC")
 _RESAMPLES = 1000
 _LEAST_PATIENTS = 5
 
 
 @dataclass(frozen=True)
-class Scale:
+class CountLayout:
     """Packs one patient's counts into a row, and works figures out from a sum of rows."""
 
     classes: Sequence[str]
     with_objects: bool
 
     def row(
-        self, truth: NDArray[np.intp], calls: NDArray[np.intp], scores: Floats, objects: Matches
+        self, truth: NDArray[np.intp], calls: NDArray[np.intp], scores: Floats, objects: MatchCounts
     ) -> Floats:
+        """`truth` and `calls` are positions in `classes`, and `scores` has a column for each."""
         size = len(self.classes)
         row = np.zeros(3 + size * size + size * 2 * LEVELS)
         matches, confusion, levels = self.parts(row)
@@ -47,32 +49,30 @@ class Scale:
 
     def figures(self, row: Floats) -> dict[str, float]:
         """The first is the headline. What the labels cannot show is NaN."""
-        (matched, found, labelled), confusion, levels = self.parts(row)
-        right, true, called = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
+        matches, confusion, levels = self.parts(row)
+        figures = {}
+        if self.with_objects:
+            objects = MatchCounts(*matches)
+            figures["Object F1"] = objects.f1
+            figures["Object precision"] = objects.precision
+            figures["Object recall"] = objects.recall
+        calls = MatchCounts(confusion.diagonal(), confusion.sum(0), confusion.sum(1))
+        present = calls.labelled > 0
+        figures["Mean F1"] = share(calls.f1[present].sum(), present.sum())
+        figures["Accuracy"] = share(calls.matched.sum(), calls.labelled.sum())
         others, own = levels[:, 0], levels[:, 1]
-        with np.errstate(invalid="ignore"):
-            objects = {
-                "Object F1": 2 * matched / (found + labelled),
-                "Object precision": matched / found,
-                "Object recall": matched / labelled,
-            }
-            f1 = 2 * right / (true + called)
-            by_class = {
-                "Dice (F1)": f1,
-                "precision": right / called,
-                "recall": right / true,
-                "AUC": (own * (others.cumsum(1) - others / 2)).sum(1) / own.sum(1) / others.sum(1),
-            }
-            overall = {
-                "Mean F1": f1[true > 0].sum() / np.count_nonzero(true),
-                "Accuracy": right.sum() / true.sum(),
-            }
-        each = {f"{c}: {k}": v[n] for n, c in enumerate(self.classes) for k, v in by_class.items()}
-        return (objects if self.with_objects else {}) | overall | each
+        outranked = (own * (others.cumsum(1) - others / 2)).sum(1)
+        auc = share(share(outranked, own.sum(1)), others.sum(1))
+        rows = zip(self.classes, calls.f1, calls.precision, calls.recall, auc, strict=True)
+        for name, *values in rows:
+            for title, value in zip(_BY_CLASS, values, strict=True):
+                figures[f"{name}: {title}"] = value
+        return figures
 
     def estimates(self, rows: Floats) -> dict[str, Estimate]:
         """With percentile intervals from a bootstrap of the patients, who are the rows."""
-        values, count = self.figures(rows.sum(0)), len(rows)
+        values = self.figures(rows.sum(0))
+        count = len(rows)
         limits = np.full((2, len(values)), np.nan)
         if count >= _LEAST_PATIENTS:
             draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, _RESAMPLES)
@@ -81,23 +81,27 @@ class Scale:
                 limits = np.nanpercentile(resampled, (2.5, 97.5), axis=0)
         labelled = np.count_nonzero([self.parts(row)[1].sum(1) for row in rows], axis=0)
         patients = dict(zip(self.classes, labelled, strict=True))
-        patients |= {"Mean F1": labelled[labelled > 0].min()}
-        return {
-            name: _estimate(value, low, high, patients.get(name.rsplit(": ", 1)[0], count))
-            for (name, value), (low, high) in zip(values.items(), limits.T, strict=True)
-        }
+        patients["Mean F1"] = labelled[labelled > 0].min()
+        estimates = {}
+        for name, (low, high) in zip(values, limits.T, strict=True):
+            of_class = name.rsplit(": ", 1)[0]
+            estimates[name] = _estimate(values[name], low, high, patients.get(of_class, count))
+        return estimates
 
     def p_value(self, first: Floats, second: Floats) -> float | None:
         """Of the difference in the headline, swapping the two models' rows patient by patient."""
-        count, totals, change = len(first), (first.sum(0), second.sum(0)), second - first
+        count = len(first)
+        if count < 2:
+            return None
+        change = second - first
+        first_total, second_total = first.sum(0), second.sum(0)
 
         def difference(swapped: Floats, _: Floats) -> float:
             moved = swapped @ change
-            one, other = (self.figures(row) for row in (totals[0] + moved, totals[1] - moved))
-            return float(np.nan_to_num(next(iter(one.values())) - next(iter(other.values()))))
+            one, *_others = self.figures(first_total + moved).values()
+            other, *_others = self.figures(second_total - moved).values()
+            return float(np.nan_to_num(one - other))
 
-        if count < 2:
-            return None
         test = stats.permutation_test(
             (np.zeros(count), np.ones(count)),
             difference,

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gastropath.errors import GastropathError
+from gastropath.models.gpu import find_device
 from gastropath.models.manifest import Classifier, Manifest
-from gastropath.progress import Progress
-from gastropath.slides import Pixels, Slide, Window
+from gastropath.models.networks import Backbone, foreign_backbone
+from gastropath.slides import Pixels, Window
 from gastropath.training.export import export
-from gastropath.training.fields import Field, Pool, everywhere
-from gastropath.training.lab.examples import Example, tally
+from gastropath.training.fields import Field, FieldPool, everywhere
+from gastropath.training.lab.examples import Example, Examples, Lesson, split, tally
 from gastropath.training.lab.labels import Labels, joined
-from gastropath.training.lab.loading import Backbone, Steady, built_in
 from gastropath.training.lab.places import part_in, quotas, squares
-from gastropath.training.lab.splitting import Examples, split
-from gastropath.training.loop import Recipe, fit
+from gastropath.training.loop import Recipe, Steady, fit
+from gastropath.training.subjects import Subject
 
 STEPS = 600
 _BATCH = 16
@@ -35,7 +34,6 @@ _CHECKS = 10
 _PATIENCE = 3
 _MOST_FIELDS = 1000
 _MOST_PARAMETERS = 500_000_000
-_LEAST_COVER = {"metaplasia": 0.1, "lesions": 0.6}
 _MOST_OTHERS = 0.2
 
 
@@ -43,42 +41,40 @@ def _loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
     return functional.cross_entropy(logits, targets)
 
 
-def classify(
-    manifest: Manifest,
-    examples: Examples,
-    steps: int | None,
-    device: torch.device,
-    folder: Path,
-    progress: Progress,
-) -> None:
-    assert manifest.classifier
+def train_tile_classifier(subject: Subject, lesson: Lesson) -> None:
+    """Train the backbone that the lesson's manifest names, and write it to the lesson's folder."""
+    manifest = lesson.manifest
+    assert manifest.classifier and subject.least_cover
     side = manifest.classifier.field
-    training, validation = (_pools(part, manifest, side) for part in split(examples))
+    parts = split(lesson.examples)
+    training, validation = (_pools(part, manifest, side, subject.least_cover) for part in parts)
     if len(training) < len(manifest.classes) or not validation:
         raise GastropathError(
             f"Some classes fill no field of {side * manifest.mpp:g} µm. Label larger areas, or "
             "choose a smaller --field or --scale."
         )
+    device = find_device(lesson.current.device)
     network = _backbone(manifest.classifier.backbone, len(manifest.classes), side).to(device)
     whole = manifest.model_copy(update={"stride": side})
-    recipe = Recipe(whole, lambda _: network, lambda _: training, _loss, 0, _BATCH, side, 1.15, 0)
+    recipe = Recipe(whole, _loss, lesson.steps or STEPS, _BATCH, side, zoom=1.15, learning_rate=0)
     sampler = recipe.sampler(validation, seed=0)
     best = _Best(network, [sampler.batch(_BATCH, side) for _ in range(8)], device)
     for stage, depth, share, rate in _PHASES:
-        phase = replace(recipe, steps=math.ceil((steps or STEPS) * share), learning_rate=rate)
+        phase = replace(recipe, steps=math.ceil(recipe.steps * share), learning_rate=rate)
         _thaw(network, depth)
-        watch = partial(best.watch, partial(progress, stage), phase.steps)
+        watch = partial(best.watch, partial(lesson.progress, stage), phase.steps)
         fit(phase, Steady(network), training, None, watch)
         best.restore()
     network.cpu()
-    if not built_in(manifest) and (name := _own_name(network, len(manifest.classes), side)):
+    if foreign_backbone(manifest) and (name := _own_name(network, len(manifest.classes), side)):
         manifest = manifest.model_copy(update={"classifier": Classifier(backbone=name, field=side)})
-    export(replace(recipe, manifest=manifest, exclusive=True), network, sampler, folder)
+    export(manifest, network, sampler, lesson.folder)
 
 
 def _own_name(network: Backbone, classes: int, side: int) -> str | None:
     """timm's name for a downloaded network, if that alone builds it again, as a GPU needs."""
-    name, pixels = network.body.pretrained_cfg["architecture"], torch.rand(1, 3, side, side)
+    name = network.body.pretrained_cfg["architecture"]
+    pixels = torch.rand(1, 3, side, side)
     try:
         twin = Backbone(name, classes, side, pretrained=False).eval()
         twin.load_state_dict(network.state_dict())
@@ -117,8 +113,14 @@ class _Best:
     def __init__(
         self, network: nn.Module, batches: list[tuple[Tensor, Tensor, Tensor]], device: torch.device
     ) -> None:
-        self.network, self.batches = network, [[t.to(device) for t in batch] for batch in batches]
-        self.loss, self.waited, self.state = math.inf, 0, copy.deepcopy(network.state_dict())
+        self.network = network
+        self.batches = [[part.to(device) for part in batch] for batch in batches]
+        self._keep(math.inf)
+
+    def _keep(self, loss: float) -> None:
+        self.loss = loss
+        self.waited = 0
+        self.state = copy.deepcopy(self.network.state_dict())
 
     def watch(self, report: Callable[[float], None], steps: int, step: int) -> bool:
         report(step / steps)
@@ -130,7 +132,7 @@ class _Best:
         self.network.train()
         self.waited += 1
         if loss < self.loss:
-            self.loss, self.waited, self.state = loss, 0, copy.deepcopy(self.network.state_dict())
+            self._keep(loss)
         return self.waited >= _PATIENCE
 
     def restore(self) -> None:
@@ -150,42 +152,46 @@ class _OneClass(Sequence[Field]):
         return len(self.pictures)
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(pixels := self.pictures[index], Example):
-            with pixels.material.source.open() as tile:
+        pixels = self.pictures[index]
+        if isinstance(pixels, Example):
+            with pixels.open() as tile:
                 scale = self.mpp / tile.mpp
                 width, height = (max(int(n / scale), 1) for n in (tile.width, tile.height))
                 pixels = tile.read(Window(0, 0, width, height, scale))
         return Field(pixels, np.tile(self.target, (*pixels.shape[:2], 1)), everywhere(pixels))
 
 
-def _pools(examples: Examples, manifest: Manifest, side: int) -> list[Pool]:
+def _pools(
+    examples: Examples, manifest: Manifest, side: int, least_cover: float
+) -> list[FieldPool]:
     """Equal shares weight each class by the inverse of its frequency."""
     pictures: dict[str, list[Pixels | Example]] = {label: [] for label in tally(examples)}
     for tile in (example for example in examples if example.material.tile):
-        pictures[next(iter(tile.labels.counts))].append(tile)
+        pictures[tile.label].append(tile)
     slides = [example for example in examples if not example.material.tile]
     shares = quotas([example.labels.regions for example in slides], _MOST_FIELDS)
     for example, quota in zip(slides, shares, strict=True):
-        with example.material.source.open() as slide:
+        with example.open() as slide:
+            scale = manifest.mpp / slide.mpp
             for label, most in quota.items():
-                windows = _windows(slide, example.labels, label, manifest, side)
+                windows = _windows(example.labels, label, scale, side, least_cover)
                 pictures[label] += map(slide.read, islice(windows, most))
-    targets = dict(zip(manifest.classes, np.eye(len(manifest.classes), dtype="u1"), strict=True))
-    return [
-        Pool(1, _OneClass(own, targets[label] * np.uint8(255), manifest.mpp))
-        for label, own in pictures.items()
-        if own
-    ]
+    pools = []
+    for label, own in pictures.items():
+        target = np.isin(manifest.classes, label) * np.uint8(255)
+        if own:
+            pools.append(FieldPool(1, _OneClass(own, target, manifest.mpp)))
+    return pools
 
 
 def _windows(
-    slide: Slide, labels: Labels, label: str, manifest: Manifest, side: int
+    labels: Labels, label: str, scale: float, side: int, least_cover: float
 ) -> Iterator[Window]:
     """Fields that show enough of one label, and next to nothing of another or of unsure glands."""
-    scale, region = manifest.mpp / slide.mpp, labels.regions[label]
+    region = labels.regions[label]
     others = joined([*labels.unsure, *(r for key, r in labels.regions.items() if key != label)])
     for square in squares(region, side * scale, side * scale / 2):
         own = part_in(region, square).area
-        enough = own >= _LEAST_COVER[manifest.task] * square.area
+        enough = own >= least_cover * square.area
         if enough and part_in(others, square).area <= _MOST_OTHERS * own:
             yield replace(Window.around(square, scale), width=side, height=side)
