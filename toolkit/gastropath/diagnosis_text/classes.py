@@ -20,11 +20,6 @@ class Classified:
     """The words that decided it, for a reviewer."""
 
 
-def worst_class(labels: Iterable[str]) -> Class | None:
-    present = set(labels)
-    return next((label for label in CLASSES if label in present), None)
-
-
 def classify(text: str, keywords: Keywords | None = None) -> Classified:
     """The worst class that `text` states. Where a denial's reach is in doubt, that is U."""
     reasons: dict[str, str] = {}
@@ -35,7 +30,7 @@ def classify(text: str, keywords: Keywords | None = None) -> Classified:
                 reasons.setdefault(*_finding(token, _stance(kinds, index)))
     if "unclear" in reasons and "D" not in reasons:
         reasons.setdefault("U", reasons["unclear"])
-    label = worst_class(reasons)
+    label = next((label for label in CLASSES if label in reasons), None)
     return Classified(label, reasons[label]) if label else Classified("U", "no keyword matches")
 
 
@@ -62,7 +57,8 @@ def _clauses(tokens: Iterable[Token]) -> Iterator[list[Token]]:
             clause.append(Token("comma", ""))
         else:
             yield clause
-            clause, listing = [], False
+            clause = []
+            listing = False
     yield clause
 
 

@@ -73,7 +73,8 @@ class Keywords:
         if _ONLY_CODES.fullmatch(plain):
             yield from map(self._code, re.findall(r"[\w.]+", plain))
             return
-        words, start = _words(plain), 0
+        words = _words(plain)
+        start = 0
         while start < len(words):
             token, length = self._token(words, start)
             yield token

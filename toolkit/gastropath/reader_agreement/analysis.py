@@ -18,7 +18,13 @@ from gastropath.reader_agreement.ratings import (
     read_ratings,
     unmatched,
 )
-from gastropath.reader_agreement.statistics import AgreementResult, Comparison, Correlation, Scale
+from gastropath.reader_agreement.statistics import (
+    Accuracy,
+    AgreementResult,
+    Comparison,
+    Correlation,
+    ScaleAgreement,
+)
 from gastropath.rules.icd10 import BY_SEVERITY
 from gastropath.storage.pages import publish_result, render_page
 from gastropath.storage.tables import fold, listed
@@ -60,15 +66,14 @@ def run(
     stages = ratings.of("stage").get(reference, {})
     im, im_plot = _across(ratings, reference, "im_percent", stages, STAGES)
     til, til_plot = _across(ratings, reference, "til_index", *_grades(ratings, reference))
+    accuracy: list[Accuracy] = []
+    for finding in ("cancer", "malignant"):
+        accuracy += accuracies(finding, ratings.of(finding), reference)
     result = AgreementResult(
         raters=ratings.raters,
         reference=reference,
         scales=dict(_scales(ratings)),
-        accuracy=[
-            accuracy
-            for finding in ("cancer", "malignant")
-            for accuracy in accuracies(finding, ratings.of(finding), reference)
-        ],
+        accuracy=accuracy,
         correlations=[found for found, _ in correlations],
         im_by_stage=im,
         til_by_grade=til,
@@ -98,9 +103,10 @@ def _reference(raters: list[str], wanted: str | None) -> str:
     )
 
 
-def _scales(ratings: Ratings) -> Iterator[tuple[str, Scale]]:
+def _scales(ratings: Ratings) -> Iterator[tuple[str, ScaleAgreement]]:
     for name, scale in _SCALES.items():
-        if len(said := ratings.of(name)) > 1 and (found := compare(*scale, said)).pairs:
+        said = ratings.of(name)
+        if len(said) > 1 and (found := compare(*scale, said)).pairs:
             yield name, found
 
 

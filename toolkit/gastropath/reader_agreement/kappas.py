@@ -9,7 +9,7 @@ from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 
 from gastropath.reader_agreement.ratings import MODEL, Said
-from gastropath.reader_agreement.statistics import Fleiss, Pair, Scale
+from gastropath.reader_agreement.statistics import Fleiss, Pair, ScaleAgreement
 from gastropath.storage.pages import Estimate
 
 Integers = NDArray[np.int_]
@@ -20,7 +20,7 @@ _ONE_CATEGORY = Estimate(reason="every rating is in one category")
 
 def compare(
     title: str, categories: Mapping[object, str], ordered: bool, said: Mapping[str, Said]
-) -> Scale:
+) -> ScaleAgreement:
     """`categories` has each value's name, in the scale's order."""
     keys = sorted({key for own in said.values() for key in own})
     position = {value: n for n, value in enumerate(categories)}
@@ -35,7 +35,7 @@ def compare(
     readers = tuple(rater for rater in said if rater != MODEL)
     panels = [panel for panel in dict.fromkeys([readers, tuple(said)]) if len(panel) > 2]
     pairs = [_pair(two, *shared(two), len(categories), ordered) for two in combinations(said, 2)]
-    return Scale(
+    return ScaleAgreement(
         title=title,
         categories=list(categories.values()),
         ordered=ordered,

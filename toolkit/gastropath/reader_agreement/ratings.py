@@ -61,9 +61,11 @@ class Ratings:
 
 
 def read_ratings(sheets: Sequence[Path], model: Sequence[Path], keywords: Keywords) -> Ratings:
+    """A sheet without a column of readers is one reader's, and gives them its name."""
     if len({path.resolve() for path in (*sheets, *model)}) < len(sheets) + len(model):
         raise GastropathError("One sheet is given twice. Give each once.")
-    ratings, stems = Ratings(), [fold(path.stem) for path in sheets]
+    ratings = Ratings()
+    stems = [fold(path.stem) for path in sheets]
     for path in sheets:
         alone = stems.count(fold(path.stem)) == 1 and fold(path.stem) != MODEL
         name = path.stem if alone else f"{path.resolve().parent.name}/{path.name}"
@@ -116,7 +118,8 @@ def _raters(
 ) -> tuple[list[str], list[Key]]:
     if name == MODEL or not sheet.has(_READER):
         return [name] * len(sheet.rows), sheet.keys(*unit)
-    keys, spelt = sheet.keys(_READER, *unit), {fold(r): r for r in ratings.raters} | {MODEL: MODEL}
+    keys = sheet.keys(_READER, *unit)
+    spelt = {fold(r): r for r in ratings.raters} | {MODEL: MODEL}
     named = zip(keys, sheet.texts(_READER), strict=True)
     return [spelt.setdefault(key[0], text) for key, text in named], [key[1:] for key in keys]
 

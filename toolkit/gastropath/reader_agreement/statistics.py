@@ -24,7 +24,7 @@ class Fleiss(Part):
     kappa: Estimate
 
 
-class Scale(Part):
+class ScaleAgreement(Part):
     title: str
     categories: list[str]
     ordered: bool
@@ -75,7 +75,7 @@ class AgreementResult(CohortResult):
     command: str = "agreement"
     raters: list[str]
     reference: str
-    scales: dict[str, Scale]
+    scales: dict[str, ScaleAgreement]
     accuracy: list[Accuracy]
     correlations: list[Correlation]
     im_by_stage: Comparison

@@ -12,31 +12,32 @@ from gastropath.storage.pages import LeftOut, publish_result, render_page
 from gastropath.storage.tables import read_sheet
 from gastropath.survival_analysis import plots
 from gastropath.survival_analysis.curves import describe, kaplan_meier, logrank
-from gastropath.survival_analysis.estimates import Regression, Search, SurvivalResult, Test
+from gastropath.survival_analysis.estimates import CutSearch, SurvivalResult, Test
 from gastropath.survival_analysis.regression import regress
-from gastropath.survival_analysis.search import PERMUTATIONS, Scan, scan
-from gastropath.survival_analysis.table import Factor, Mask, Patients, Question, patients_of
+from gastropath.survival_analysis.search import PERMUTATIONS, CutScan, scan
+from gastropath.survival_analysis.table import Factor, Patients, Study, patients_of
 
 
-def run(table: Path, out: Path, question: Question, cohort: str | None) -> SurvivalResult:
-    sheet = read_sheet(table, question.columns)
-    patients, scanned = _grouped(patients_of(sheet, question), question)
-    time, event, group = patients.time, patients.event, patients.group
-    curves = {
-        name: kaplan_meier(time[group.values == n], event[group.values == n])
-        for n, name in enumerate(group.variable.levels)
-    }
-    horizon = _horizon(question.horizon, min(curve.timeline[-1] for curve in curves.values()))
-    test, search = _corrected(logrank(time, event, group.values), scanned)
-    regression, cox = regress(patients, _factors(patients), _known(patients, _factors(patients)))
-    roles = {role: getattr(question, role) for role in ("time", "event", "group", "strata")}
+def run(table: Path, out: Path, study: Study, cohort: str | None) -> SurvivalResult:
+    """Work out all figures, and write them with the page. A `cohort` name also saves the fit."""
+    sheet = read_sheet(table, study.columns)
+    patients, scanned = _grouped(patients_of(sheet, study), study)
+    group = patients.group
+    curves = {}
+    for n, name in enumerate(group.variable.levels):
+        own = group.values == n
+        curves[name] = kaplan_meier(patients.time[own], patients.event[own])
+    horizon = _horizon(study.horizon, min(curve.timeline[-1] for curve in curves.values()))
+    test, search = _corrected(logrank(patients.time, patients.event, group.values), scanned)
+    regression, cox = regress(patients)
+    roles = {role: getattr(study, role) for role in ("time", "event", "group", "strata")}
     result = SurvivalResult(
         table=sheet.name,
         cohort=cohort,
         columns={role: sheet.heading(column) for role, column in roles.items() if column},
         unit=patients.unit,
-        patients=len(time),
-        events=int(event.sum()),
+        patients=len(patients.time),
+        events=int(patients.event.sum()),
         horizon=horizon,
         groups=[describe(n, curve, patients.time_of(1), horizon) for n, curve in curves.items()],
         logrank=test,
@@ -46,22 +47,25 @@ def run(table: Path, out: Path, question: Question, cohort: str | None) -> Survi
         left_out=_left_out(sheet.name, patients),
     )
     files = {} if cohort is None else {FIT_FILE: _fit(cohort, result, group, cox)}
+    calibrated = [years for years in regression.calibration if years.points]
     pictures = {
         "curves": plots.curves(curves, result.columns["time"]),
         "search": scanned and plots.search(scanned, group.variable.column),
-        **_regression_plots(regression, cox),
+        "forest": cox and plots.forest(regression.effects),
+        "nomogram": cox and plots.nomogram(cox),
+        "calibration": plots.calibration(calibrated) if calibrated else None,
     }
     files["report.html"] = render_page("survival.html", result, plots=pictures)
     publish_result(out, result, files, [table], keep=cohort is not None)
     return result
 
 
-def _grouped(patients: Patients, question: Question) -> tuple[Patients, Scan | None]:
-    group, cuts, scanned = patients.group, question.cuts, None
-    if question.search:
+def _grouped(patients: Patients, study: Study) -> tuple[Patients, CutScan | None]:
+    group = patients.group
+    if study.search:
         scanned = scan(group.variable.column, group.values, patients.time, patients.event)
-        cuts = [scanned.best]
-    return replace(patients, group=group.split(cuts) if cuts else group), scanned
+        return replace(patients, group=group.split([scanned.best])), scanned
+    return replace(patients, group=group.split(study.cuts) if study.cuts else group), None
 
 
 def _horizon(wanted: float | None, followed: float) -> float:
@@ -72,10 +76,10 @@ def _horizon(wanted: float | None, followed: float) -> float:
     return wanted or followed
 
 
-def _corrected(test: Test, scanned: Scan | None) -> tuple[Test, Search | None]:
+def _corrected(test: Test, scanned: CutScan | None) -> tuple[Test, CutSearch | None]:
     if scanned is None:
         return test, None
-    search = Search(
+    search = CutSearch(
         cut=scanned.best,
         tried=len(scanned.cuts),
         permutations=PERMUTATIONS,
@@ -85,19 +89,10 @@ def _corrected(test: Test, scanned: Scan | None) -> tuple[Test, Search | None]:
     return test if test.p is None else test.model_copy(update={"p": search.p}), search
 
 
-def _factors(patients: Patients) -> list[Factor]:
-    """The group and the covariates. A group that is a covariate too enters as the covariate."""
-    return list({f.variable.column: f for f in (patients.group, *patients.covariates)}.values())
-
-
-def _known(patients: Patients, factors: list[Factor]) -> Mask:
-    return np.asarray(~np.isnan([patients.time, *(f.values for f in factors)]).any(axis=0))
-
-
 def _stratified(patients: Patients) -> Test:
     if patients.strata is None:
         return Test(reason="no --strata was given")
-    known = _known(patients, [patients.strata])
+    known = ~np.isnan(patients.strata.values)
     columns = (patients.time, patients.event, patients.group.values, patients.strata.values)
     return logrank(*(column[known] for column in columns))
 
@@ -110,15 +105,6 @@ def _left_out(sheet: str, patients: Patients) -> list[LeftOut]:
         for factor, use in uses
         if (rows := patients.rows[np.isnan(factor.values)].tolist())
     ]
-
-
-def _regression_plots(regression: Regression, cox: Cox | None) -> dict[str, str | None]:
-    calibrated = [years for years in regression.calibration if years.points]
-    return {
-        "forest": plots.forest(regression.effects) if cox else None,
-        "nomogram": plots.nomogram(cox) if cox else None,
-        "calibration": plots.calibration(calibrated) if calibrated else None,
-    }
 
 
 def _fit(cohort: str, result: SurvivalResult, group: Factor, cox: Cox | None) -> bytes:

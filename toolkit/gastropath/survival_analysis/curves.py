@@ -41,18 +41,17 @@ def describe(name: str, curve: KaplanMeierFitter, year: float | None, horizon: f
 
 
 def _median(curve: KaplanMeierFitter) -> Estimate:
-    times = [
-        curve.median_survival_time_,
-        *median_survival_times(curve.confidence_interval_).iloc[0],
-    ]
+    limits = median_survival_times(curve.confidence_interval_).iloc[0]
+    times = [curve.median_survival_time_, *limits]
     value, low, high = (float(time) if np.isfinite(time) else None for time in times)
-    return Estimate(
-        value=value, low=low, high=high, reason="not reached" if None in (value, high) else None
-    )
+    reason = "not reached" if None in (value, high) else None
+    return Estimate(value=value, low=low, high=high, reason=reason)
 
 
 def logrank(time: Floats, event: Floats, group: Floats, strata: Floats | None = None) -> Test:
-    if (df := len(np.unique(group)) - 1) < 1:
+    """The log-rank test of all groups, within `strata` if there are any."""
+    df = len(np.unique(group)) - 1
+    if df < 1:
         return Test(reason="there is only one group")
     if not event.any():
         return Test(reason="there are no events")

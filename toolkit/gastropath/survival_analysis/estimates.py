@@ -26,7 +26,7 @@ class Group(Part):
     restricted_mean: float
 
 
-class Search(Part):
+class CutSearch(Part):
     cut: float
     tried: int
     permutations: int
@@ -77,5 +77,5 @@ class SurvivalResult(CohortResult):
     logrank: Test
     """After a search, its `p` is the corrected one."""
     stratified_logrank: Test
-    search: Search | None
+    search: CutSearch | None
     cox: Regression

@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter
 from gastropath.scoring.fitted import Cox, Term
 from gastropath.storage.plots import COLOURS, GREY, label, plot
 from gastropath.survival_analysis.estimates import Calibration, Effect
-from gastropath.survival_analysis.search import Scan
+from gastropath.survival_analysis.search import CutScan
 
 Ticks = list[tuple[float, str]]
 
@@ -32,7 +32,8 @@ def curves(groups: Mapping[str, KaplanMeierFitter], time_name: str) -> Figure:
     end = max(curve.timeline[-1] for curve in groups.values()) or 1
     ticks = _round_values(0, end)
     for row, curve in enumerate(groups.values()):
-        colour, style = COLOURS[row % len(COLOURS)], "-" if row < len(COLOURS) else "--"
+        colour = COLOURS[row % len(COLOURS)]
+        style = "-" if row < len(COLOURS) else "--"
         _curve(axes, curve, colour, style, band=len(groups) <= 4)
         for tick in ticks:
             count = f"{(curve.durations >= tick).sum():,}"
@@ -51,7 +52,8 @@ def curves(groups: Mapping[str, KaplanMeierFitter], time_name: str) -> Figure:
 
 
 def _curve(axes: Axes, curve: KaplanMeierFitter, colour: str, style: str, band: bool) -> None:
-    time, survival = curve.timeline, curve.survival_function_.to_numpy()[:, 0]
+    time = curve.timeline
+    survival = curve.survival_function_.to_numpy()[:, 0]
     axes.step([0, *time], [1, *survival], where="post", color=colour, linestyle=style)
     censored = np.flatnonzero(curve.event_table["censored"])
     marked = censored if len(censored) <= _MOST_STEPS else censored[:0]
@@ -63,7 +65,7 @@ def _curve(axes: Axes, curve: KaplanMeierFitter, colour: str, style: str, band: 
 
 
 @plot
-def search(scan: Scan, column: str) -> Figure:
+def search(scan: CutScan, column: str) -> Figure:
     figure = Figure((8, 2.4))
     axes = figure.subplots()
     axes.plot(scan.cuts, scan.statistics, color=COLOURS[0])
@@ -113,7 +115,8 @@ def nomogram_scales(cox: Cox) -> list[tuple[str, Ticks]]:
     marks = [_marks(term) for term in cox.terms]
     lows = [min(effect for effect, _ in ticks) for ticks in marks]
     spans = [max(effect for effect, _ in t) - low for t, low in zip(marks, lows, strict=True)]
-    point, whole = (max(spans) or 1) / 100, sum(spans) or 1
+    point = (max(spans) or 1) / 100
+    whole = sum(spans) or 1
     scales = [("Points", [(float(n), str(n)) for n in range(0, 101, 10)])]
     for term, ticks, low in zip(cox.terms, marks, lows, strict=True):
         scales.append((term.variable.column, [((at - low) / point, text) for at, text in ticks]))

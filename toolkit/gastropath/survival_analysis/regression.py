@@ -14,7 +14,7 @@ from gastropath.scoring.fitted import Cox, Term
 from gastropath.storage.pages import Estimate
 from gastropath.survival_analysis.curves import NO_UNIT, kaplan_meier, survival_at
 from gastropath.survival_analysis.estimates import Calibration, CalibrationPoint, Effect, Regression
-from gastropath.survival_analysis.table import Factor, Floats, Mask, Patients
+from gastropath.survival_analysis.table import Factor, Floats, Patients
 
 _YEARS = (1, 3, 5)
 _CALIBRATED_YEARS = (3, 5)
@@ -25,18 +25,22 @@ _UNSTABLE = (
 )
 
 
-def regress(
-    patients: Patients, factors: Sequence[Factor], complete: Mask
-) -> tuple[Regression, Cox | None]:
-    time, event = patients.time[complete], patients.event[complete]
-    factors = [factor.among(complete) for factor in factors]
+def regress(patients: Patients) -> tuple[Regression, Cox | None]:
+    """On the group and the covariates. A group that is a covariate too enters as the covariate."""
+    by_column = {own.variable.column: own for own in (patients.group, *patients.covariates)}
+    missing = np.isnan([factor.values for factor in by_column.values()])
+    complete = np.asarray(~missing.any(axis=0))
+    factors = [factor.among(complete) for factor in by_column.values()]
+    time = patients.time[complete]
+    event = patients.event[complete]
     bare = Regression(patients=len(time), events=int(event.sum()))
     columns = dict(column for factor in factors for column in _columns(factor))
     if reason := _obstacle(factors, len(columns), bare.events):
         return bare.model_copy(update={"reason": reason}), None
     design = np.column_stack(list(columns.values()))
     frame = pd.DataFrame(design).rename(columns=str).assign(time=time, event=event)
-    if (fitter := _fitted(frame, design)) is None:
+    fitter = _fitted(frame, design)
+    if fitter is None:
         return bare.model_copy(update={"reason": _UNSTABLE}), None
     predictor = design @ fitter.params_.to_numpy()
     cox = Cox(
@@ -60,7 +64,8 @@ def regress(
 
 
 def _columns(factor: Factor) -> list[tuple[str, Floats]]:
-    name, levels = factor.variable.column, factor.variable.levels
+    name = factor.variable.column
+    levels = factor.variable.levels
     if not levels:
         return [(f"{name}, per unit", factor.values)]
     return [

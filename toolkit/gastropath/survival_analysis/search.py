@@ -14,7 +14,7 @@ _LEAST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Scan:
+class CutScan:
     cuts: Floats
     statistics: Floats
     p: float
@@ -24,10 +24,11 @@ class Scan:
         return float(self.cuts[self.statistics.argmax()])
 
 
-def scan(column: str, values: Floats, time: Floats, event: Floats) -> Scan:
+def scan(column: str, values: Floats, time: Floats, event: Floats) -> CutScan:
     """The largest standardised log-rank statistic, against that of shuffled outcomes."""
     cuts, counts = np.unique(values, return_counts=True)
-    below, patients = counts.cumsum(), len(values)
+    below = counts.cumsum()
+    patients = len(values)
     usable = np.minimum(below, patients - below) >= _LEAST_SHARE * patients
     cuts, below = cuts[usable], below[usable]
     scores = _logrank_scores(time, event)[np.argsort(values, kind="stable")]
@@ -51,7 +52,7 @@ def scan(column: str, values: Floats, time: Floats, event: Floats) -> Scan:
         batch=20,
         alternative="greater",
     )
-    return Scan(cuts, standardised(scores), float(test.pvalue))
+    return CutScan(cuts, standardised(scores), float(test.pvalue))
 
 
 def _logrank_scores(time: Floats, event: Floats) -> Floats:

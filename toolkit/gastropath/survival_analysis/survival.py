@@ -31,9 +31,9 @@ def survival(
     """
     require_extra("survival")
     from gastropath.survival_analysis.analysis import run
-    from gastropath.survival_analysis.table import Question
+    from gastropath.survival_analysis.table import Study
 
-    question = Question(
+    study = Study(
         time=time,
         event=event,
         group=group,
@@ -46,4 +46,4 @@ def survival(
         event_value=event_value,
         measures=measures or {},
     )
-    return run(Path(table), Path(out), question, cohort)
+    return run(Path(table), Path(out), study, cohort)

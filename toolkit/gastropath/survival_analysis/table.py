@@ -33,7 +33,9 @@ _HEADINGS: dict[Measure, tuple[str, ...]] = {
 
 
 @dataclass(frozen=True)
-class Question:
+class Study:
+    """What the user asks of a table: the options of `survival`."""
+
     time: str
     event: str
     group: str
@@ -73,7 +75,8 @@ class Factor:
 
     def among(self, chosen: Mask) -> Self:
         """For the `chosen` patients, without the named levels that none of them has."""
-        values, variable = self.values[chosen], self.variable
+        values = self.values[chosen]
+        variable = self.variable
         if variable.levels and not variable.cuts:
             present = np.unique(values[~np.isnan(values)])
             levels = [variable.levels[int(n)] for n in present]
@@ -109,24 +112,25 @@ class Patients:
         return years * PER_YEAR[self.unit] if self.unit else None
 
 
-def patients_of(sheet: Sheet, question: Question) -> Patients:
-    if sheet.has(_PATIENT) and sheet.heading(_PATIENT) != sheet.heading(question.group):
+def patients_of(sheet: Sheet, study: Study) -> Patients:
+    """Rows without a time, an event or a group are left out. A patient may have only one."""
+    if sheet.has(_PATIENT) and sheet.heading(_PATIENT) != sheet.heading(study.group):
         sheet.keys(_PATIENT)
-    time = np.array(sheet.numbers(question.time, least=0), float)
-    event = np.array(_events(sheet, question), float)
-    group = _factor(sheet, question, question.group, question.search or bool(question.cuts))
-    needed = {question.time: time, question.event: event, question.group: group.values}
+    time = np.array(sheet.numbers(study.time, least=0), float)
+    event = np.array(_events(sheet, study), float)
+    group = _factor(sheet, study, study.group, study.search or bool(study.cuts))
+    needed = {study.time: time, study.event: event, study.group: group.values}
     kept, left_out = _complete(sheet, needed)
-    strata = _factor(sheet, question, question.strata, False) if question.strata else None
+    strata = _factor(sheet, study, study.strata, False) if study.strata else None
     covariates = [
-        _factor(sheet, question, column, sheet.is_numeric(column)).among(kept)
-        for column in dict.fromkeys(map(sheet.heading, question.covariates))
+        _factor(sheet, study, column, sheet.is_numeric(column)).among(kept)
+        for column in dict.fromkeys(map(sheet.heading, study.covariates))
     ]
     return Patients(
         rows=np.array(sheet.rows)[kept],
         time=time[kept],
         event=event[kept],
-        unit=question.unit or _unit(sheet.heading(question.time)),
+        unit=study.unit or _unit(sheet.heading(study.time)),
         group=group.among(kept),
         strata=strata.among(kept) if strata else None,
         covariates=covariates,
@@ -135,7 +139,8 @@ def patients_of(sheet: Sheet, question: Question) -> Patients:
 
 
 def _complete(sheet: Sheet, columns: Mapping[str, Floats]) -> tuple[Mask, list[LeftOut]]:
-    kept, left_out = np.ones(len(sheet.rows), bool), []
+    kept = np.ones(len(sheet.rows), bool)
+    left_out = []
     for column, values in columns.items():
         if rows := np.array(sheet.rows)[kept & np.isnan(values)].tolist():
             reason = f"no “{sheet.heading(column)}”"
@@ -159,17 +164,18 @@ def _event(text: str) -> float:
     return _EVENTS[coded[1] if coded else fold(text)]
 
 
-def _events(sheet: Sheet, question: Question) -> list[float | None]:
-    if question.event_value is None:
-        _refuse_reversed(sheet, question.event)
+def _events(sheet: Sheet, study: Study) -> list[float | None]:
+    if study.event_value is None:
+        _refuse_reversed(sheet, study.event)
         wanted = "1 or 0, yes or no, dead or alive (or name the event with --event-value)"
-        return sheet.values(question.event, _event, wanted)
-    labels, meant = sheet.labels(question.event), fold(question.event_value)
+        return sheet.values(study.event, _event, wanted)
+    labels = sheet.labels(study.event)
+    meant = fold(study.event_value)
     present = sorted({fold(label) for label in labels if label})
     if meant not in present or len(present) > 2:
         raise GastropathError(
-            f"--event-value needs a column with “{question.event_value}” and one other value, but "
-            f"“{sheet.heading(question.event)}” has {listed(present)}. Change one of them."
+            f"--event-value needs a column with “{study.event_value}” and one other value, but "
+            f"“{sheet.heading(study.event)}” has {listed(present)}. Change one of them."
         )
     return [None if label is None else float(fold(label) == meant) for label in labels]
 
@@ -186,14 +192,14 @@ def _refuse_reversed(sheet: Sheet, column: str) -> None:
         )
 
 
-def _factor(sheet: Sheet, question: Question, column: str, numeric: bool) -> Factor:
+def _factor(sheet: Sheet, study: Study, column: str, numeric: bool) -> Factor:
     heading = sheet.heading(column)
     if numeric:
-        variable = Variable(column=heading, measure=_measure(sheet, question, heading))
+        variable = Variable(column=heading, measure=_measure(sheet, study, heading))
         return Factor(variable, np.array(sheet.numbers(column), float))
     labels = _labels(sheet, column)
     levels = sorted({label for label in labels if label is not None}, key=_natural)
-    if len(levels) > MOST_LEVELS and column != question.strata:
+    if len(levels) > MOST_LEVELS and column != study.strata:
         remedy = "Split it with --cut X or --search" if sheet.is_numeric(column) else "Merge some"
         raise GastropathError(
             f"“{heading}” has {len(levels)} different values, and {MOST_LEVELS} groups are the "
@@ -216,8 +222,8 @@ def _natural(label: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", fold(label))]
 
 
-def _measure(sheet: Sheet, question: Question, heading: str) -> Measure | None:
-    given = {sheet.heading(column): measure for column, measure in question.measures.items()}
+def _measure(sheet: Sheet, study: Study, heading: str) -> Measure | None:
+    given = {sheet.heading(column): measure for column, measure in study.measures.items()}
     alone = replace(sheet, header=[given.get(heading, heading)])
     measures: tuple[Measure, ...] = get_args(Measure)
     return next((m for m in measures if alone.has((m, *_HEADINGS.get(m, ())))), None)
