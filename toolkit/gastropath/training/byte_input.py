@@ -55,7 +55,8 @@ def _convolve_blocks(convolution: NodeProto, weights: TensorProto) -> None:
     padding = (size - 1) // 2
     spare = (padding % 2, (size + padding) % 2)
     kernel = np.pad(kernel, [(0, 0), (0, 0), spare, spare])
-    side, before = kernel.shape[-1] // 2, (padding + 1) // 2
+    side = kernel.shape[-1] // 2
+    before = (padding + 1) // 2
     kernel = kernel.reshape(-1, 3, side, 2, side, 2).transpose(0, 3, 5, 1, 2, 4)
     weights.CopyFrom(numpy_helper.from_array(kernel.reshape(-1, 12, side, side), weights.name))
     after = side - 1 - before

@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 
 import onnx
 import torch
@@ -27,15 +28,6 @@ class _FromBytes(nn.Sequential):
     def forward(self, input: Tensor) -> Tensor:
         probabilities: Tensor = self[0](input.permute(0, 3, 1, 2).float() / 255)
         return probabilities
-
-
-class _BatchReader:
-    def __init__(self, batches: Iterator[Tensor]) -> None:
-        self.batches = batches
-
-    def get_next(self) -> dict[str, object] | None:
-        batch = next(self.batches, None)
-        return None if batch is None else {SCALED: batch.contiguous().numpy()}
 
 
 def export(manifest: Manifest, network: nn.Module, sampler: Sampler, folder: Path) -> None:
@@ -76,6 +68,7 @@ def _trace(network: nn.Module, like: Tensor, file: Path, name: str, free: dict[i
 
 def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
     """Weights keep to 7 bits: 8 can overflow on processors without VNNI instructions."""
+    inputs = ({SCALED: batch.contiguous().numpy()} for batch in batches)
     with tempfile.TemporaryDirectory() as folder:
         plain, prepared, int8 = (Path(folder, f"{name}.onnx") for name in ("a", "b", "c"))
         free = {0: "batch", 2: "rows", 3: "columns"}
@@ -84,7 +77,7 @@ def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
         quantization.quantize_static(
             prepared,
             int8,
-            _BatchReader(batches),
+            SimpleNamespace(get_next=lambda: next(inputs, None)),
             op_types_to_quantize=["Conv", "Add", "Relu", "Clip", "MaxPool", "Resize"],
             per_channel=True,
             reduce_range=True,

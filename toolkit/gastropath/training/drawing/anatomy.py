@@ -39,7 +39,8 @@ class Anatomy:
 
 
 def plan(rng: np.random.Generator, site: Site, carcinoma: bool, follicle: bool) -> Anatomy:
-    body, depth = _body(rng), 480 if site == "antrum" else 310
+    body = _body(rng)
+    depth = 480 if site == "antrum" else 310
     tumour_side = _left_of(rng, WIDTH / 2) if carcinoma else Polygon()
     top = body.difference(shapely.transform(body, lambda xy: xy + np.array([0, depth + 90])))
     floor = body.difference(shapely.transform(body, lambda xy: xy - np.array([0, 150])))

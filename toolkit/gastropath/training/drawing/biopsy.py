@@ -23,8 +23,6 @@ class Drawing:
     glands: list[Polygon]
     metaplastic: list[bool]
     goblets: Points
-    nuclei: Points
-    lymphocyte: NDArray[np.bool_]
     carcinoma: BaseGeometry
     tubular: BaseGeometry
     """The fifth of `carcinoma` that forms glands. The rest is solid."""
@@ -38,7 +36,8 @@ def draw_biopsy(
     follicle: bool = False,
 ) -> Drawing:
     """`im_share`, from 0 to 1, is the metaplastic share of the gland area."""
-    anatomy, canvas = plan(rng, site, carcinoma, follicle), Canvas(rng)
+    anatomy = plan(rng, site, carcinoma, follicle)
+    canvas = Canvas(rng)
     glands = [gland.shape for gland in anatomy.glands]
     metaplastic = _patch(rng, glands, im_share)
     solid = anatomy.carcinoma.difference(anatomy.tubular.buffer(8))
@@ -59,8 +58,6 @@ def draw_biopsy(
         glands=glands,
         metaplastic=metaplastic,
         goblets=np.reshape(canvas.goblets, (-1, 2)),
-        nuclei=np.reshape(canvas.nuclei, (-1, 2)),
-        lymphocyte=np.array(canvas.lymphocyte),
         carcinoma=anatomy.carcinoma,
         tubular=anatomy.tubular,
     )

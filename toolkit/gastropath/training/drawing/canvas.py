@@ -19,13 +19,11 @@ _TRANSMISSION = np.round(GLASS * np.exp(-np.arange(256) / 100)).astype(np.uint8)
 
 
 class Canvas:
-    """Paint covers what lies beneath. Nuclei are recorded as they are painted."""
+    """Paint covers what lies beneath. Goblet cells are recorded as they are painted."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.density = np.zeros((HEIGHT, WIDTH, 2), np.uint8)
-        self.nuclei: list[Points] = []
-        self.lymphocyte: list[bool] = []
         self.goblets: list[Points] = []
 
     def vary(self, stain: Stain, spread: float = 0.15) -> Stain:
@@ -52,8 +50,6 @@ class Canvas:
         if not lymphocyte and width > 7:
             self.oval(at, length - 4, width - 4, degrees, (dark[0] * 0.74, 40))
             self.oval(at + self.rng.normal(0, width / 9, 2), width / 4, width / 5, 0, (180, 70))
-        self.nuclei.append(at)
-        self.lymphocyte.append(lymphocyte)
 
     def _noise(self, scale: int, spread: float) -> cv2.typing.MatLike:
         coarse = self.rng.standard_normal((HEIGHT // scale, WIDTH // scale, 2), np.float32)
