@@ -10,12 +10,9 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.cases.analysis import find_objects
 from gastropath.cases.job import Source
-from gastropath.findings.plan import Plan
 from gastropath.models.model import Model, Predict
 from gastropath.models.scan import Scan
-from gastropath.objects import PathObject
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import points_in
 from gastropath.training.evaluation.counts import Floats
@@ -59,11 +56,6 @@ def scans(
     for source in labelled:
         with source.open() as slide:
             yield Scan(restained(slide, stain), model), source
-
-
-def analysed(scan: Scan) -> list[PathObject]:
-    """Glands and their calls as `analyze` finds them, with this model for the shipped one."""
-    return find_objects(scan.slide, [], Plan.of("metaplasia", [scan.model.folder]))
 
 
 def of_two_classes(

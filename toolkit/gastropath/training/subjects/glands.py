@@ -20,13 +20,13 @@ from gastropath.models.model import Model
 from gastropath.models.scan import Scan
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import geometries, union
-from gastropath.objects.vocabulary import GLAND, OUTLINE_CONFIDENCE, Role, by_role
+from gastropath.objects.vocabulary import GLAND, OUTLINE_CONFIDENCE
 from gastropath.slides import Pixels, Window
+from gastropath.slides.tissue import find_tissue
 from gastropath.training import atlas, drawn, public_sets
 from gastropath.training.evaluation.matches import MatchCounts, Numbers, match_objects, object_dice
 from gastropath.training.evaluation.observations import (
     Observation,
-    analysed,
     numbered,
     of_two_classes,
     scans,
@@ -198,7 +198,7 @@ def _on_glas(model: Model, data: Path, stain: Stain) -> Figures:
     pairs = []
     malignant = []
     for scan, picture in scans(model, public_sets.glas(data, "testA"), stain):
-        glands = by_role(analysed(scan))[Role.GLAND]
+        glands = find_glands(scan, find_tissue(scan.slide))
         window = Window(0, 0, scan.slide.width, scan.slide.height, 1)
         pairs.append((_painted(window, geometries(glands)), public_sets.glas_glands(picture)))
         if "different" in picture.kind:

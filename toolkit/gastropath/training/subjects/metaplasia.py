@@ -18,18 +18,21 @@ from shapely.geometry.base import BaseGeometry
 from torch import Tensor
 from torch.nn import functional
 
+from gastropath.cases.outlines import outline_fragments
 from gastropath.errors import GastropathError
 from gastropath.findings.field_calls import IM_PROBABILITY
+from gastropath.findings.gland_shapes import find_glands
 from gastropath.findings.goblet_calls import assess_glands
 from gastropath.findings.peaks import peaks
+from gastropath.models.manifest import SHIPPED
 from gastropath.models.model import Model
 from gastropath.models.scan import Scan
 from gastropath.objects import PathObject
 from gastropath.objects.model import anchors, geometries, inside, multipoint, points_in
-from gastropath.objects.outlines import outlines_of
-from gastropath.objects.vocabulary import DOUBT, GLAND_IM, Role, by_role, is_metaplastic
-from gastropath.slides import Pixels, Window
+from gastropath.objects.vocabulary import DOUBT, GLAND_IM, Role, is_metaplastic
+from gastropath.slides import Pixels, Slide, Window
 from gastropath.slides.files import picture_slide
+from gastropath.slides.tissue import find_tissue
 from gastropath.storage.tables import listed
 from gastropath.training import atlas, drawn
 from gastropath.training.atlas import AtlasField
@@ -37,7 +40,6 @@ from gastropath.training.evaluation.counts import Floats
 from gastropath.training.evaluation.matches import MatchCounts
 from gastropath.training.evaluation.observations import (
     Observation,
-    analysed,
     numbered,
     of_two_classes,
 )
@@ -285,19 +287,24 @@ def _percent(glands: Iterable[PathObject]) -> float:
     return float(100 * areas[list(map(is_metaplastic, glands))].sum() / max(areas.sum(), 1))
 
 
-def _clean_fragments(objects: list[PathObject]) -> Iterator[list[PathObject]]:
+def _called_glands(model: Model, slide: Slide) -> list[PathObject]:
+    """In all tissue, also where `analyze` would refuse it: a refusal must hide no wrong call."""
+    outlining = Scan(slide, Model(SHIPPED / "glands"))
+    glands = find_glands(outlining, find_tissue(slide))
+    return assess_glands(Scan(slide, model), glands, [])
+
+
+def _clean_fragments(slide: Slide, glands: list[PathObject]) -> Iterator[list[PathObject]]:
     """The glands of each fragment, but for those round the metaplasia."""
-    glands = by_role(objects)[Role.GLAND]
     xy = anchors(glands)
-    for fragment in outlines_of(objects):
-        if not fragment.region.intersects(_FRAGMENT.centroid.buffer(2500)):
-            yield list(compress(glands, inside(fragment.region, xy)))
+    for fragment in geometries(outline_fragments(slide, find_tissue(slide))):
+        if not fragment.intersects(_FRAGMENT.centroid.buffer(2500)):
+            yield list(compress(glands, inside(fragment, xy)))
 
 
 def _in_stain(model: Model, data: Path, stain: Stain) -> Figures:
-    slides = (restained(atlas.open_atlas(data, name), stain) for name in atlas.TEST_SLIDES)
-    reference, gastritis = (analysed(Scan(slide, model)) for slide in slides)
-    glands = by_role(reference)[Role.GLAND]
+    reference, gastritis = (restained(atlas.open_atlas(data, n), stain) for n in atlas.TEST_SLIDES)
+    glands = _called_glands(model, reference)
     fields = [f for f in atlas.labelled(data, "gland-calls") if f.slide == atlas.TEST_SLIDES[0]]
     metaplastic = np.concatenate([field.points("metaplastic") for field in fields])
     xy = np.concatenate([metaplastic, *(field.points("gastric") for field in fields)])
@@ -306,7 +313,8 @@ def _in_stain(model: Model, data: Path, stain: Stain) -> Figures:
     called = np.array([False, *map(is_metaplastic, glands)])[numbers]
     doubtful = np.array([False, *(gland.measurements[DOUBT] > 0 for gland in glands)])[numbers]
     counts = MatchCounts((true & called).sum(), called.sum(), true.sum())
-    clean = [*_clean_fragments(reference), *_clean_fragments(gastritis)]
+    clean = list(_clean_fragments(reference, glands))
+    clean += _clean_fragments(gastritis, _called_glands(model, gastritis))
     return {
         "F1 by gland": counts.f1,
         "Metaplastic glands found": counts.recall,
@@ -322,8 +330,7 @@ def _in_other_views(model: Model, data: Path) -> Figures:
     """The fragment's share in three turns, and from the 40x level alone."""
 
     def percent(pixels: Pixels, mpp: float) -> float:
-        scan = Scan(picture_slide(np.ascontiguousarray(pixels), mpp), model)
-        return _percent(by_role(analysed(scan))[Role.GLAND])
+        return _percent(_called_glands(model, picture_slide(np.ascontiguousarray(pixels), mpp)))
 
     slide = atlas.open_atlas(data, atlas.TEST_SLIDES[0])
     pixels = slide.read(Window.around(_FRAGMENT, 1))
