@@ -11,7 +11,7 @@ from gastropath.errors import GastropathError
 _LIBRARIES = {
     "cohort": ("lifelines", "matplotlib", "pandas", "scipy", "statsmodels"),
     "cluster": ("distributed",),
-    "train": ("matplotlib", "onnx", "safetensors", "sklearn", "timm", "torch"),
+    "train": ("matplotlib", "onnx", "pandas", "safetensors", "skimage", "sklearn", "timm", "torch"),
 }
 
 

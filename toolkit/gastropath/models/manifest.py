@@ -1,12 +1,15 @@
 """What a model folder says about itself."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError
 
 from gastropath.errors import GastropathError
+from gastropath.storage.files import replace_files
+from gastropath.storage.text import decode
 
 SHIPPED = Path(__file__).parent / "shipped"
 MANIFEST_FILE = "manifest.json"
@@ -78,9 +81,14 @@ class Manifest(BaseModel):
     def onnx_file(self) -> str:
         return FLOAT_ONNX_FILE if self.classifier else ONNX_FILE
 
-    def save(self, folder: Path) -> None:
-        text = self.model_dump_json(indent=2, exclude_none=True) + "\n"
-        (folder / MANIFEST_FILE).write_text(text, encoding="utf-8")
+    def save(self, folder: Path, files: Mapping[str, bytes] | None = None) -> None:
+        """Write the manifest, and any new `files` of the model with their checksums."""
+        files = files or {}
+        checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        manifest = self.model_copy(update={"sha256": self.sha256 | checksums})
+        text = manifest.model_dump_json(indent=2, exclude_none=True) + "\n"
+        written = {**files, MANIFEST_FILE: text.encode()}
+        replace_files({folder / name: content for name, content in written.items()})
 
 
 def checked_bytes(folder: Path, manifest: Manifest, name: str) -> bytes:
@@ -95,7 +103,8 @@ def checked_bytes(folder: Path, manifest: Manifest, name: str) -> bytes:
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        return Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
+        content = (folder / MANIFEST_FILE).read_bytes()
+        return Manifest.model_validate_json(decode(content, f"The manifest in {folder}"))
     except OSError as error:
         raise GastropathError(
             f"{folder} is not a model folder: {MANIFEST_FILE}: {error.strerror}."

@@ -40,7 +40,6 @@ def retrain(
     network = new_network(recipe.manifest, pretrained=start is None)
     if start:
         network.load_state_dict(load_file(start / WEIGHTS_FILE))
-    out.mkdir(parents=True, exist_ok=True)
     checkpoint = out / "checkpoint.pt"
     loop.fit(recipe, network, pools, checkpoint)
     subject.calibrate(network, data)

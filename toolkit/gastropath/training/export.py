@@ -1,15 +1,16 @@
 """From a trained network to a model folder with an int8 ONNX file."""
 
-import hashlib
+import io
 import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import onnx
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from gastropath.models import cpu  # noqa: F401  (turns ONNX Runtime's telemetry off)
@@ -35,24 +36,20 @@ def export(manifest: Manifest, network: nn.Module, sampler: Sampler, folder: Pat
     weights = {}
     for name, value in network.state_dict().items():
         weights[name] = (value.half() if value.is_floating_point() else value).contiguous()
-    save_file(weights, folder / WEIGHTS_FILE)
     whole = Probabilities(network).eval()
-    onnx_file = folder / manifest.onnx_file
     if tiles := manifest.classifier:  # float32, as it was not designed for int8
         field = torch.zeros(1, tiles.field, tiles.field, 3, dtype=torch.uint8)
-        _trace(_FromBytes(whole).eval(), field, onnx_file, "rgb", {})
+        graph = _trace(_FromBytes(whole).eval(), field, "rgb", {})
     else:
         batches = (sampler.batch(8, manifest.stride)[0] for _ in range(_CALIBRATION_BATCHES))
-        quantised = _quantise(whole, batches)
-        take_bytes(quantised)
-        onnx.save(quantised, onnx_file)
-    checksums = {}
-    for name in (manifest.onnx_file, WEIGHTS_FILE):
-        checksums[name] = hashlib.sha256((folder / name).read_bytes()).hexdigest()
-    manifest.model_copy(update={"sha256": checksums}).save(folder)
+        graph = _quantise(whole, batches)
+        take_bytes(graph)
+    files = {manifest.onnx_file: graph.SerializeToString(), WEIGHTS_FILE: save(weights)}
+    manifest.save(folder, files)
 
 
-def _trace(network: nn.Module, like: Tensor, file: Path, name: str, free: dict[int, str]) -> None:
+def _trace(network: nn.Module, like: Tensor, name: str, free: dict[int, str]) -> onnx.ModelProto:
+    file: Any = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network,
@@ -64,15 +61,16 @@ def _trace(network: nn.Module, like: Tensor, file: Path, name: str, free: dict[i
             opset_version=17,
             dynamo=False,
         )
+    return onnx.load_from_string(file.getvalue())
 
 
 def _quantise(network: nn.Module, batches: Iterator[Tensor]) -> onnx.ModelProto:
     """Weights keep to 7 bits: 8 can overflow on processors without VNNI instructions."""
     inputs = ({SCALED: batch.contiguous().numpy()} for batch in batches)
     with tempfile.TemporaryDirectory() as folder:
-        plain, prepared, int8 = (Path(folder, f"{name}.onnx") for name in ("a", "b", "c"))
+        prepared, int8 = Path(folder, "prepared.onnx"), Path(folder, "int8.onnx")
         free = {0: "batch", 2: "rows", 3: "columns"}
-        _trace(network, torch.zeros(1, 3, 64, 64), plain, SCALED, free)
+        plain = _trace(network, torch.zeros(1, 3, 64, 64), SCALED, free)
         quantization.quant_pre_process(plain, prepared, skip_symbolic_shape=True)
         quantization.quantize_static(
             prepared,

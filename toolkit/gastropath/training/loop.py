@@ -1,5 +1,6 @@
 """The training loop that all models share."""
 
+import io
 import logging
 import math
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from gastropath.models.manifest import SHIPPED, Manifest, read_manifest
+from gastropath.storage.files import replace_files
 from gastropath.training.fields import FieldPool, Sampler
 
 logger = logging.getLogger(__name__)
@@ -102,9 +104,9 @@ def fit(
         losses.append(loss.item())
         if checkpoint and (step % _CHECKPOINT_EVERY == 0 or step == recipe.steps):
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            partial = checkpoint.with_suffix(".partial")
-            torch.save(state | {"step": step}, partial)
-            partial.replace(checkpoint)
+            saved = io.BytesIO()
+            torch.save(state | {"step": step}, saved)
+            replace_files({checkpoint: saved.getvalue()})
             logger.info("step %d of %d: loss %.4f", step, recipe.steps, np.mean(losses))
             losses.clear()
         if watch(step):

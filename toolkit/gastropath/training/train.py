@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from safetensors import SafetensorError
-
 from gastropath.errors import GastropathError
 from gastropath.models.manifest import Classifier, DataSource, Manifest, read_manifest
 from gastropath.models.model import Device, Model
@@ -175,6 +173,7 @@ def _manifest(
     changes: dict[str, object] = {
         "version": name,
         "figures": {},
+        "sha256": {},
         "patients": sorted(patients),
         "merged": dict(goal.merged) or None,
         "slide_classifier": None,
@@ -261,8 +260,8 @@ def _scratch_beside(out: Path) -> Iterator[Path]:
         parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=parent, prefix=".training-") as scratch:
             yield Path(scratch)
-    except (OSError, SafetensorError) as error:
+    except OSError as error:
         raise GastropathError(
-            f"The model cannot be written to {out}: {getattr(error, 'strerror', error)}. Make "
+            f"The model cannot be written to {out}: {error.strerror}. Make "
             "room, or choose another --out."
         ) from error

@@ -1,7 +1,5 @@
 """A classifier of whole slides on the lesion map, from slide labels alone."""
 
-import shutil
-
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
@@ -47,6 +45,6 @@ def train_slide_classifier(lesson: Lesson) -> None:
     if len(weights) == 1:
         weights = np.vstack([np.zeros_like(weights), weights])
     head = SlideClassifier(classes=fitted.classes_.tolist(), weights=weights.tolist())
-    for name in (lesson.manifest.onnx_file, WEIGHTS_FILE):
-        shutil.copyfile(lesson.current.folder / name, lesson.folder / name)
-    lesson.manifest.model_copy(update={"slide_classifier": head}).save(lesson.folder)
+    names = (lesson.manifest.onnx_file, WEIGHTS_FILE)
+    files = {name: (lesson.current.folder / name).read_bytes() for name in names}
+    lesson.manifest.model_copy(update={"slide_classifier": head}).save(lesson.folder, files)
