@@ -14,12 +14,14 @@ from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.projects import Project
+from gastropath.slides.folders import PICTURES, annotations_beside, files_in
 from gastropath.storage.pages import CASE
 from gastropath.storage.tables import fold, listed, read_sheet
 
 _ANNOTATIONS = (".geojson", ".geojson.gz", ".xml", ".json")
-_PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+_TILES = (*PICTURES, ".tif", ".tiff")
 _SHEETS = (".csv", ".tsv", ".xlsx")
+_NOT_SLIDES = _ANNOTATIONS + _SHEETS
 
 
 @dataclass(frozen=True)
@@ -106,13 +108,13 @@ def _read(source: Path | str | Material, reading: Reading) -> list[Material]:
         return list(_sheet(path, reading))
     if path.suffix.lower() == ".json":
         return list(_verdicts(path, reading))
-    files = _visible(path, "*") if path.is_dir() else [path]
+    files = files_in(path) if path.is_dir() else [path]
     found = []
     for file in files:
-        is_slide = not file.name.lower().endswith(_ANNOTATIONS + _SHEETS)
-        if is_slide and (drawn := _beside(file)):
+        is_slide = path in (file, file.parent) and not file.name.lower().endswith(_NOT_SLIDES)
+        if is_slide and (drawn := annotations_beside(file, _ANNOTATIONS)):
             found.append(Material(file.name, SlideFile(file, reading.mpp), drawn))
-    found = found or _tiles(path, reading)
+    found = found or _tiles(path, files, reading)
     if not found:
         raise GastropathError(
             f"{path} holds no labels. Give a QuPath project, a case sheet, a folder of class "
@@ -138,7 +140,8 @@ def _sheet(path: Path, reading: Reading) -> Iterator[Material]:
             file = Path(slide.path)
             patient = patients.get(row) or ""
             label = labels.get(row) or ""
-            drawn = Path(slide.annotations) if slide.annotations else _beside(file) or ()
+            beside = annotations_beside(file, _ANNOTATIONS) or ()
+            drawn = Path(slide.annotations) if slide.annotations else beside
             source = SlideFile(file, slide.mpp)
             yield Material(file.name, source, drawn, patient, label, case=specimen.case)
 
@@ -155,20 +158,10 @@ def _verdicts(path: Path, reading: Reading) -> Iterator[Material]:
             yield Material(file.name, source, label=label, case=verdict.case)
 
 
-def _beside(slide: Path) -> Path | None:
-    names = (start + end for end in _ANNOTATIONS for start in (slide.stem, slide.name))
-    return next((file for name in names if (file := slide.parent / name).is_file()), None)
-
-
-def _visible(folder: Path, pattern: str) -> list[Path]:
-    files = (file for file in folder.glob(pattern) if file.is_file())
-    return sorted(f for f in files if "/." not in f"/{f.relative_to(folder).as_posix()}")
-
-
-def _tiles(root: Path, reading: Reading) -> list[Material]:
+def _tiles(root: Path, files: list[Path], reading: Reading) -> list[Material]:
     tiles = []
-    for file in _visible(root, "*/**/*"):
-        if file.suffix.lower() in _PICTURES:
+    for file in files:
+        if root not in (file, file.parent) and file.suffix.lower() in _TILES:
             label, _, name = file.relative_to(root).as_posix().partition("/")
             source = SlideFile(file, reading.mpp)
             patient = reading.patient_in(name)
