@@ -1,7 +1,7 @@
 """A model folder, on the device that runs it."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, get_args
@@ -46,14 +46,18 @@ class Model:
 
     def load(self) -> Predict:
         """The network as a function."""
-        predict, tiles = self._network(), self.manifest.classifier
-        return partial(slide_over, predict, tiles.field, self.manifest.stride) if tiles else predict
+        return _loaded(self)
 
-    def _network(self) -> Predict:
-        if self.device != "cpu":
-            from gastropath.models import gpu
 
-            return gpu.load(self.folder, self.manifest, self.device)
-        from gastropath.models import cpu
+@lru_cache(maxsize=2)  # two models are compared on thousands of tiles
+def _loaded(model: Model) -> Predict:
+    from gastropath.models import cpu
 
-        return cpu.load(self.folder, self.manifest)
+    if model.device == "cpu":
+        predict = cpu.load(model.folder, model.manifest)
+    else:
+        from gastropath.models import gpu
+
+        predict = gpu.load(model.folder, model.manifest, model.device)
+    tiles = model.manifest.classifier
+    return partial(slide_over, predict, tiles.field, model.manifest.stride) if tiles else predict

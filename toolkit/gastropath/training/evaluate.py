@@ -11,7 +11,6 @@ from gastropath.storage.folder import check_out
 from gastropath.storage.tables import fold
 from gastropath.training import TASK_TITLES, TaskName
 from gastropath.training.evaluation.comparison import compare
-from gastropath.training.evaluation.observations import LoadedModel
 from gastropath.training.evaluation.report import Evaluation, publish_report
 from gastropath.training.lab.examples import split_at
 from gastropath.training.lab.reader import Goal, Sources, read_examples
@@ -78,7 +77,7 @@ def _task_of(model: Path | str | None) -> str:
 
 def card_figures(model: Model, data: Path) -> dict[str, float]:
     """A model's figures on the public test data, as its manifest keeps them."""
-    figures = subject_named(model.manifest.task).card_figures(LoadedModel(model.folder), data)
+    figures = subject_named(model.manifest.task).card_figures(model, data)
     return {name: round(float(value), 3) for name, value in figures.items()}
 
 

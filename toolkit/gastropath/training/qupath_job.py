@@ -1,15 +1,12 @@
 """QuPath's Train script: learn from the whole project, with the open image as it stands."""
 
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import gastropath
 from gastropath.errors import GastropathError
 from gastropath.qupath.forms import Page, Question, arguments, fill_in, options
-from gastropath.qupath.session import OpenImage, Session
-from gastropath.slides import Slide
+from gastropath.qupath.session import Session
 from gastropath.training import TASK_TITLES
 from gastropath.training.lab.sources import entry_material
 
@@ -18,16 +15,6 @@ _QUESTIONS = (
     Question("independent", "Images with no case number", "no", {"no": "Stop", "yes": "One each"}),
 )
 _KEYS = ("task", "independent", "out", "model", "backbone", "device", "hold_out", "steps")
-
-
-@dataclass(frozen=True)
-class _Borrowed:
-    """The session closes the slide, and not whoever reads it."""
-
-    image: OpenImage
-
-    def open(self) -> Slide:
-        return replace(self.image.slide, resources=ExitStack())
 
 
 def run(session: Session) -> None:
@@ -46,7 +33,7 @@ def run(session: Session) -> None:
     materials = []
     for image in session.project_images():
         if image.entry:
-            materials.append(entry_material(image.entry, _Borrowed(image), image.objects))
+            materials.append(entry_material(image.entry, image, image.objects))
     result = gastropath.train(
         materials,
         out,

@@ -15,7 +15,7 @@ from gastropath.slides import Window
 from gastropath.storage.tables import listed
 from gastropath.training.evaluation import plots
 from gastropath.training.evaluation.counts import CountLayout, Floats
-from gastropath.training.evaluation.observations import LoadedModel, Observation, scans
+from gastropath.training.evaluation.observations import Observation, scans
 from gastropath.training.evaluation.report import Evaluation, Scores, ScoreTable
 from gastropath.training.lab.examples import (
     Example,
@@ -118,12 +118,11 @@ def compare(
         check_unseen(model, examples)
         check_fine_enough(examples, model.manifest.coarsest_mpp)
     logger.info("Testing %d models on %d slides or tiles", len(models), len(examples))
-    loaded = {name: LoadedModel(model.folder, model.device) for name, model in models.items()}
-    first = next(iter(loaded.values()))
+    first = next(iter(models.values()))
     views: list[_View] = []
     worst: list[tuple[Example, dict[str, plots.Dots]]] = []
     for done, (scan, example) in enumerate(scans(first, examples), 1):
-        seen = {k: subject.observe(replace(scan, model=own), example) for k, own in loaded.items()}
+        seen = {k: subject.observe(replace(scan, model=own), example) for k, own in models.items()}
         views = views or _views(subject, seen)
         dots = [{k: view.add(k, example.mark, seen[k]) for k in view.models} for view in views]
         if not (subject.whole_slides or example.material.tile):

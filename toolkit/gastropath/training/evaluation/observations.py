@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from gastropath.cases.job import Source
-from gastropath.models.model import Model, Predict
+from gastropath.models.model import Model
 from gastropath.models.scan import Scan
 from gastropath.objects.geometry import polygons_of
 from gastropath.objects.model import points_in
@@ -23,17 +22,6 @@ Labelled = TypeVar("Labelled", bound=Source)
 """A laboratory's example, a public picture or a field of the atlas."""
 
 _CONTEXT_UM = 100
-
-
-class LoadedModel(Model):
-    """Loads once for thousands of tiles."""
-
-    @cached_property
-    def _predict(self) -> Predict:
-        return super().load()
-
-    def load(self) -> Predict:
-        return self._predict
 
 
 @dataclass(frozen=True)
