@@ -37,20 +37,20 @@ _LEAST_TISSUE_IN_SQUARE = 0.4
 _KIND_SMOOTHING_SQUARES = 2.5
 
 
+def group_named(name: str) -> str | None:
+    """The group of lesions that a model's class belongs to, if it is a known one."""
+    lesion = lesion_named(name)
+    return lesion.group if lesion else _BROAD_CLASSES.get(name)
+
+
 def in_groups(classes: list[str], *groups: str) -> Mask:
     """Which of a model's classes belong to these groups of lesions."""
-
-    def group(name: str) -> str:
-        if lesion := lesion_named(name):
-            return lesion.group
-        if name not in _BROAD_CLASSES:
-            raise GastropathError(
-                f"The lesion model's class “{name}” is neither a lesion code nor one of "
-                f"{', '.join(_BROAD_CLASSES)}. Rename it in the model's manifest."
-            )
-        return _BROAD_CLASSES[name]
-
-    return np.array([group(name) in groups for name in classes])
+    if unknown := [name for name in classes if not group_named(name)]:
+        raise GastropathError(
+            f"The lesion model's class “{unknown[0]}” is neither a lesion code nor one of "
+            f"{', '.join(_BROAD_CLASSES)}. Rename it in the model's manifest."
+        )
+    return np.array([group_named(name) in groups for name in classes])
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from gastropath.slides import Pixels, Slide, Window
 from gastropath.slides.files import read_picture
 from gastropath.slides.levels import TiledLevel, shrink
 from gastropath.slides.tissue import find_tissue
-from gastropath.training.public_sets import missing, open_public
+from gastropath.training.public_sets import EBHI_CRYPT_MPP, GLAS_MPP, PublicPicture, missing
 
 LABELS = Path(__file__).parent / "labels"
 TEST_SLIDES = ("carcinogenesis/HE", "helicobacterpylori/HE")
@@ -119,9 +119,10 @@ class AtlasField:
         return shapely.union_all(self.polygons(label))
 
     def open(self) -> Slide:
-        if Path(self.slide).suffix:
-            return open_public(self.data, self.slide)
-        return open_atlas(self.data, self.slide)
+        if not Path(self.slide).suffix:
+            return open_atlas(self.data, self.slide)
+        mpp = GLAS_MPP if self.slide.startswith("glas/") else EBHI_CRYPT_MPP
+        return PublicPicture(self.data / self.slide, mpp, self.kind).open()
 
     def read(self, mpp: float, context: int = 0) -> tuple[Pixels, Window]:
         """The square's pixels, with `context` more on each side."""

@@ -110,12 +110,6 @@ def ebhi_picture(path: Path) -> Pixels:
     return np.array(Image.open(path).convert("RGB"))
 
 
-def open_public(data: Path, name: str) -> Slide:
-    """A picture of GlaS or EBHI, by its path in the data folder."""
-    mpp = GLAS_MPP if name.startswith("glas/") else EBHI_CRYPT_MPP
-    return picture_slide(read_picture(data / name), mpp)
-
-
 def nuclei(data: Path, name: str, split: str) -> list[NucleusField]:
     """Fields of `brca_m2c` or `consep` in the split `train`, `val` or `test`."""
     folder = data / "nuclei" / name

@@ -1,14 +1,14 @@
 """How labels relate to a lesion model's classes, which may be broader or finer."""
 
-from gastropath.errors import GastropathError
-from gastropath.findings.lesion_map import in_groups
+from gastropath.findings.lesion_map import group_named
 from gastropath.objects.lesions import lesion_named
 
-_GROUPS = {
-    "Artefact": ("artefact",),
-    "Not neoplastic": ("benign", "ulcer"),
-    "Dysplasia": ("dysplasia",),
-    "Carcinoma": ("carcinoma",),
+_TITLES = {
+    "artefact": "Artefact",
+    "benign": "Not neoplastic",
+    "ulcer": "Not neoplastic",
+    "dysplasia": "Dysplasia",
+    "carcinoma": "Carcinoma",
 }
 _GLAND_FORMING = ("tubular", "papillary", "fundic-gland")
 _BY_FAMILY = {"mucinous": "Mucinous"} | dict.fromkeys(
@@ -18,10 +18,7 @@ _BY_FAMILY = {"mucinous": "Mucinous"} | dict.fromkeys(
 
 def group_of(name: str) -> str | None:
     """None for a class that the lesion step does not know."""
-    try:
-        return next((title for title, own in _GROUPS.items() if in_groups([name], *own)[0]), None)
-    except GastropathError:
-        return None
+    return _TITLES.get(group_named(name) or "")
 
 
 def allowed(label: str, classes: list[str]) -> tuple[str, ...]:
