@@ -14,8 +14,10 @@ import gastropath
 from builders import area
 from gastropath import GastropathError
 from gastropath.cases.analysis import find_objects
+from gastropath.cases.entries import Entries, with_entries
 from gastropath.cli import app
 from gastropath.findings.plan import Plan
+from gastropath.lab_settings import Settings
 from gastropath.models.manifest import SHIPPED, read_manifest
 from gastropath.models.model import Model
 from gastropath.objects import PathObject
@@ -23,6 +25,7 @@ from gastropath.objects.geojson import to_geojson
 from gastropath.objects.vocabulary import Role, by_role
 from gastropath.progress import quiet
 from gastropath.resources import bundled
+from gastropath.scoring.assess import assess
 from gastropath.scoring.case import Case
 from gastropath.scoring.sign_off import sign_off
 from gastropath.sections.facts import CaseFacts
@@ -110,7 +113,7 @@ def test_each_step_is_adapted_into_a_folder_that_can_be_selected(task, cases, tm
     result = json.loads((out / "result.json").read_bytes())
     assert (result["patients"], list(result["models"])) == (["<b>3"], ["new", "current"])
     assert "&lt;b&gt;3" in (out / "report.html").read_text(encoding="utf-8")
-    own, shipped = Plan.of(task, [out]).models[task].manifest, read_manifest(SHIPPED / task)
+    own, shipped = Plan.of(task, [out]).by_step[task].manifest, read_manifest(SHIPPED / task)
     assert (own.version, len(own.patients), own.settings) == ("new", 6, shipped.settings)
     assert own.sha256["weights.safetensors"] != shipped.sha256["weights.safetensors"]
 
@@ -184,7 +187,9 @@ def test_an_audits_verdicts_train_a_slide_classifier(classifier, tiles, tmp_path
 def test_a_sign_off_makes_labels_until_the_case_is_edited(tmp_path):
     Image.fromarray(piece()).save(file := tmp_path / "a.png")
     objects = find_objects(open_slide(file, 0.5), [], Plan.of("glands"))
-    case = sign_off(Case.of([CaseSlide("a", 0.5, objects)], CaseFacts(case="B-1")), "Reviewer")
+    unsigned = Case.of([CaseSlide("a", 0.5, objects)], CaseFacts(case="B-1"))
+    diagnosed = with_entries(unsigned, Entries(diagnoses=["Normal mucosa"]), Settings())
+    case = sign_off(assess(diagnosed), "Reviewer").case
     options = {"task": "glands", "reading": gastropath.Reading(mpp=0.5)}
     (tmp_path / "a.geojson").write_bytes(to_geojson(case.slides[0].objects))
     result = gastropath.evaluate(file, tmp_path / "out", **options)
@@ -247,12 +252,10 @@ def test_labels_that_a_model_has_no_class_for_are_named(tiles, tmp_path):
 
 
 def test_a_full_disk_leaves_no_folder(tiles, tmp_path, monkeypatch):
-    from safetensors import SafetensorError
-
     def full(*_):
-        raise SafetensorError("No space left on device")
+        raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("gastropath.training.export.save_file", full)
+    monkeypatch.setattr("gastropath.storage.files._write_through", full)
     method = replace(TINY, steps=1)
     with pytest.raises(GastropathError, match="No space left"):
         gastropath.train(tiles, tmp_path / "out", task="lesions", method=method, reading=TILES)
@@ -271,7 +274,7 @@ def test_a_labelled_gland_counts_once_although_the_model_parts_it(tmp_path, monk
         boxes = shapely.box([x, x + 10], y, [x + 10, right], bottom)
         return [replace(gland, geometry=box) for box in boxes]
 
-    monkeypatch.setattr("gastropath.findings.metaplasia._parted", halves)
+    monkeypatch.setattr("gastropath.findings.goblet_calls._parted", halves)
     given = drawn_on_a_piece(tmp_path, [area(20, 20, 60, 60, "Gland")])
     result = gastropath.evaluate(*given, task="metaplasia", reading=ALONE)
     assert (np.sum(result.sections[0].models[0].confusion), result.patients) == (1, ["a.png"])
@@ -335,7 +338,7 @@ def test_reference_figures_leave_the_shipped_manifest_alone(tmp_path, monkeypatc
 def test_the_gpu_path_finds_the_same_glands_and_is_recorded(monkeypatch):
     monkeypatch.setattr("gastropath.models.gpu.find_device", lambda name: torch.device("cpu"))
     slide = picture_slide(piece(), 0.5)
-    plans = [Plan({"glands": Model(SHIPPED / "glands", device)}) for device in ("cpu", "mps")]
+    plans = [Plan.of("glands", device=device) for device in ("cpu", "mps")]
     usual, by_torch = (find_objects(slide, [], plan) for plan in plans)
     areas = [sum(g.geometry.area for g in by_role(o)[Role.GLAND]) for o in (usual, by_torch)]
     assert areas[0] > 0
@@ -355,5 +358,6 @@ def test_batch_norm_is_given_no_channels_last_on_apples_gpu(monkeypatch):
 @pytest.mark.parametrize("device", ["cuda", "mps"])
 def test_an_absent_device_is_refused(device, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.get_device_module(device), "is_available", lambda: False)
+    Image.fromarray(piece()).save(file := tmp_path / "a.png")
     with pytest.raises(GastropathError, match=f"{device} is not available"):
-        gastropath.analyze("any.svs", tmp_path, device=device)
+        gastropath.analyze(file, tmp_path / "out", mpp=0.5, device=device)
