@@ -109,7 +109,7 @@ def test_a_laboratory_can_add_its_own_words(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("[phrases", "cannot be read"),
+        ("[phrases", "is no keyword file"),
         ("[phrases]\nX = ['a']", "phrases.X"),
         ("[phrases]\nM = ['polyp']\nN = ['Polyp']", "another list"),
     ],

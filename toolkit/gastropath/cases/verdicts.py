@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AwareDatetime, Field, ValidationError
+from pydantic import AwareDatetime, Field
 
 from gastropath.diagnosis_text.keywords import Class
-from gastropath.errors import GastropathError
 from gastropath.part import Part
 from gastropath.storage.folder import replace_each
 from gastropath.storage.tables import fold
-from gastropath.storage.text import decode
+from gastropath.storage.text import read_parsed
 
 VERDICTS_FILE = "verdicts.json"
 
@@ -61,11 +60,5 @@ def store_verdicts(out: Path, given: Iterable[Path]) -> Verdicts:
 
 def _read(path: Path) -> list[Verdict]:
     remedy = "Give a file that the worklist saved, or restore this one from a backup."
-    try:
-        return Verdicts.model_validate_json(decode(path.read_bytes(), path.name)).verdicts
-    except ValidationError as error:
-        problem = error.errors()[0]
-        cause = " ".join([*map(str, problem["loc"]), problem["msg"].lower()])
-        raise GastropathError(f"{path} holds no readable verdicts ({cause}). {remedy}") from error
-    except OSError as error:
-        raise GastropathError(f"{path} cannot be read: {error}. {remedy}") from error
+    fault = "holds no readable verdicts"
+    return read_parsed(path, Verdicts.model_validate_json, fault, remedy).verdicts

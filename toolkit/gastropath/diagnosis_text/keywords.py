@@ -9,9 +9,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from gastropath.errors import GastropathError
+from gastropath.storage.text import read_parsed
 
 Class = Literal["M", "U", "D", "N"]
 Role = Literal[
@@ -113,15 +114,8 @@ def _shipped() -> Keywords:
 
 
 def _read(path: Path) -> Keywords:
-    remedy = f"Start from a copy of {KEYWORD_FILE}, and save it as UTF-8."
-    try:
-        file = _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"][:2]))
-        raise GastropathError(f"{path.name}, {place}: {problem['msg']}. {remedy}") from error
-    except (OSError, ValueError) as error:
-        raise GastropathError(f"{path.name} cannot be read: {error}. {remedy}") from error
+    remedy = f"Start from a copy of {KEYWORD_FILE}."
+    file = read_parsed(path, _parsed, "is no keyword file", remedy)
     phrases: dict[tuple[str, ...], str] = {}
     for kind, texts in file.phrases.items():
         for text in texts:
@@ -132,3 +126,7 @@ def _read(path: Path) -> Keywords:
                 )
     codes = {_plain(c).replace(".", ""): kind for kind, some in file.codes.items() for c in some}
     return Keywords(phrases, codes)
+
+
+def _parsed(text: str) -> _File:
+    return _File.model_validate(tomllib.loads(text))
