@@ -1,4 +1,5 @@
 import base64
+import importlib
 import json
 import re
 from xml.etree import ElementTree
@@ -11,7 +12,7 @@ from lifelines.statistics import multivariate_logrank_test
 from typer.testing import CliRunner
 
 import gastropath
-from gastropath import GastropathError, extras
+from gastropath import GastropathError, extras, survival_analysis
 from gastropath.cases.fit_file import read_fit
 from gastropath.cli import app
 from gastropath.scoring.fitted import apply_fit
@@ -156,7 +157,7 @@ def test_other_results_are_not_replaced(survival, tmp_path):
         survival()
 
 
-def test_a_missing_extra_names_the_remedy(survival, monkeypatch):
+def test_a_missing_extra_names_the_remedy(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     with pytest.raises(GastropathError, match=r'pip install ".*[/\\].*\[cohort\]"'):
-        survival()
+        importlib.reload(survival_analysis)

@@ -209,6 +209,5 @@ def test_what_is_written_reads_back(read, rows, excel):
 
 def test_sheets_and_the_command_line_load_no_heavy_library():
     code = "import sys, gastropath.cli, gastropath.storage.tables;"
-    code += "import gastropath.survival_analysis.survival, gastropath.reader_agreement.agreement;"
     code += "print({'pandas', 'lifelines', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

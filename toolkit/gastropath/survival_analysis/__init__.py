@@ -1,1 +1,5 @@
 """`survival`: how outcome differs between groups of patients."""
+
+from gastropath.extras import require_extra
+
+require_extra("survival")
