@@ -133,7 +133,7 @@ def test_users_text_stays_text(sheet, tmp_path):
     ("columns", "cause"),
     [
         ({"case": ["01", "02"], "stage": ["I", "V"]}, "row 3 has “V”"),
-        ({"case": ["01", "01"], "stage": ["I", "I"]}, "rows 2, 3"),
+        ({"case": ["01", "01"], "stage": ["I", "I"]}, "row 2 has “01”, row 3"),
         ({"case": ["01"] * 2, "biopsy": ["A1", "C1"], "stage": ["I", "II"]}, "another value"),
         ({"case": ["1", "2"], "stage": ["I", "II"]}, "leading zeros"),
         ({"case": ["01"], "im_percent": [120]}, "up to 100"),

@@ -135,7 +135,7 @@ def test_users_text_stays_text(survival, tmp_path):
         ({"dead": [*"abcabcab"]}, {"event_value": "a"}, "one other value"),
         ({"censored": [1, 0] * 4}, {"event": "censored"}, "an event or none.*--event-value"),
         ({"months": [-1] * 8}, {}, "row 2 has “-1”"),
-        ({"patient": [*"12345677"]}, {}, "rows 8, 9"),
+        ({"patient": [*"12345677"]}, {}, "row 8 has “7”, row 9"),
         ({}, {"group": "months", "cuts": [99]}, "no group empty"),
         ({}, {"cuts": [1], "search": True}, "either"),
         ({"arm": [1] * 8}, {"search": True}, "No cut-off"),

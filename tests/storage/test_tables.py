@@ -102,7 +102,7 @@ def test_other_values_settle_what_a_mark_means(read, content, value):
         ("case,x,note\na,1,\nb,1,5,", "more cells than headings in row 3"),
         ('case,x\na,"1\nb,2\n', "row 2: a quotation mark"),
         ("case,x,X\na,1,2", "2 columns"),
-        ("case,x\nB1,1\nb1,2", r"“B1” \(rows 2, 3\)"),
+        ("case,x\nB1,1\nb1,2", "row 2 has “B1”, row 3 has “b1”"),
         ("case,x\n,1", "row 2 is empty"),
         ("kase,x\na,1", "no column “case”.*“kase”"),
         ("case,x\n", "no rows"),

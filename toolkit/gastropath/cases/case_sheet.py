@@ -1,8 +1,7 @@
 """A case sheet: a row for each slide."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -111,15 +110,12 @@ def same_file_key(path: str) -> str:
 
 
 def _refuse_repeats(sheet: Sheet, slides: list[ListedSlide], keys: list[tuple[str, str]]) -> None:
-    names: list[Hashable]
     if slides:
-        names = [same_file_key(slide.path) if slide.path else slide.row for slide in slides]
+        files = [same_file_key(slide.path) if slide.path else slide.row for slide in slides]
+        sheet.refuse_repeats(SLIDE, files, "slide")
     else:
-        names = list(zip(keys, _optional(sheet, _SITE, fold), strict=True))
-    times = Counter(names)
-    if repeats := [index for index, name in enumerate(names) if times[name] > 1]:
-        what = "slide" if slides else "case, organ and site"
-        sheet.refuse(SLIDE if slides else CASE, repeats, f"Keep one row for each {what}.")
+        specimens = list(zip(keys, _optional(sheet, _SITE, fold), strict=True))
+        sheet.refuse_repeats(CASE, specimens, "case, organ and site")
 
 
 def _ages(sheet: Sheet, cases: list[str]) -> dict[str, int | None]:

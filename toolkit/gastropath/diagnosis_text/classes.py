@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import takewhile
 from typing import Literal
 
@@ -11,6 +12,7 @@ Stance = Literal["stated", "denied", "doubtful"]
 
 _FINDINGS = {*CLASSES, "healthy", "unclear"}
 _JOINS = {"or", "and", "comma"}
+_shipped_keywords = cache(read_keywords)
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Classified:
 def classify(text: str, keywords: Keywords | None = None) -> Classified:
     """The worst class that `text` states. Where a denial's reach is in doubt, that is U."""
     reasons: dict[str, str] = {}
-    for clause in _clauses((keywords or read_keywords()).tokens(text)):
+    for clause in _clauses((keywords or _shipped_keywords()).tokens(text)):
         kinds = [token.kind for token in clause]
         for index, token in enumerate(clause):
             if token.kind in _FINDINGS:

@@ -5,7 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -105,15 +105,7 @@ def _is(word: str, pattern: str) -> bool:
 
 def read_keywords(path: Path | str | None = None) -> Keywords:
     """From a laboratory's keyword file, or else the shipped one."""
-    return _shipped() if path is None else _read(Path(path))
-
-
-@cache
-def _shipped() -> Keywords:
-    return _read(KEYWORD_FILE)
-
-
-def _read(path: Path) -> Keywords:
+    path = Path(path or KEYWORD_FILE)
     remedy = f"Start from a copy of {KEYWORD_FILE}."
     file = read_parsed(path, _parsed, "is no keyword file", remedy)
     phrases: dict[tuple[str, ...], str] = {}

@@ -112,9 +112,8 @@ def _terms(factors: Sequence[Factor], coefficients: list[float]) -> Iterator[Ter
 def _effects(names: list[str], fitter: CoxPHFitter, frame: Any) -> Iterator[Effect]:
     with np.errstate(all="ignore"):
         checks = proportional_hazard_test(fitter, frame, time_transform="km").p_value
-    limits = np.exp(fitter.confidence_intervals_.to_numpy())
-    rows = zip(names, fitter.hazard_ratios_, limits, fitter.summary["p"], checks, strict=True)
-    for name, ratio, (low, high), p, check in rows:
+    figures = fitter.summary[["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]]
+    for name, (ratio, low, high, p), check in zip(names, figures.to_numpy(), checks, strict=True):
         yield Effect(
             name=name,
             hazard_ratio=Estimate(value=ratio, low=low, high=high),

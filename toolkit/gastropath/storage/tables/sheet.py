@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
@@ -131,9 +132,15 @@ class Sheet:
             if empty := [index for index, text in enumerate(part) if not text]:
                 self.refuse(column, empty, "Fill it in, or remove the row.")
         keys = list(zip(*parts, strict=True))
-        if unique and len(set(keys)) < len(keys):
-            self._refuse_repeats(columns, keys)
+        if unique:
+            self.refuse_repeats(columns[-1], keys, " and ".join(map(self.heading, columns)))
         return keys
+
+    def refuse_repeats(self, column: Column, keys: Sequence[Hashable], what: str) -> None:
+        """`keys` has one for each row, and `what` says what they stand for."""
+        times = Counter(keys)
+        if repeats := [index for index, key in enumerate(keys) if times[key] > 1]:
+            self.refuse(column, repeats, f"Keep one row for each {what}.")
 
     def refuse(self, column: Column, indices: Iterable[int], remedy: str) -> NoReturn:
         """Raise the error for the cells of `column` at `indices` of `cells`."""
@@ -165,27 +172,8 @@ class Sheet:
         return marks_proven(cell for row in self.cells for cell in row)
 
     def _refuse_ambiguous(self, column: Column) -> NoReturn:
-        self.refuse(
-            column,
-            (
-                index
-                for index, text in enumerate(self.texts(column))
-                if len(set(readings(text).values())) > 1
-            ),
-            "The mark could be a decimal mark or separate thousands. Write thousands without one, "
-            "or add a zero after the decimals.",
-        )
-
-    def _refuse_repeats(self, columns: Sequence[Column], keys: list[tuple[str, ...]]) -> NoReturn:
-        places: dict[tuple[str, ...], list[int]] = {}
-        for index, key in enumerate(keys):
-            places.setdefault(key, []).append(index)
-        spelt = [self.texts(column) for column in columns]
-        repeats = listed(
-            f"“{' '.join(texts[same[0]] for texts in spelt)}” "
-            f"(rows {listed(self.rows[n] for n in same)})"
-            for same in places.values()
-            if len(same) > 1
-        )
-        what = " and ".join(f"“{self.heading(column)}”" for column in columns)
-        raise GastropathError(f"{self.name} repeats {what}: {repeats}. Keep one row for each.")
+        meanings = [set(readings(text).values()) for text in self.texts(column)]
+        ambiguous = [index for index, values in enumerate(meanings) if len(values) > 1]
+        remedy = "Write thousands without one, or add a zero after the decimals."
+        cause = "The mark could be a decimal mark or separate thousands."
+        self.refuse(column, ambiguous, f"{cause} {remedy}")
