@@ -35,16 +35,20 @@ def test_report_writes_a_result_that_fits_the_published_schema(folder):
     assert "OLGIM stage IV" in done.stdout
     result = json.loads((folder / "out" / "result.json").read_bytes())
     jsonschema.validate(result, SCHEMA)
-    assert (result["format"], result["olgim"]["stage"]) == (1, "IV")
+    assert (result["format"], result["olgim"]["stage"]) == (2, "IV")
 
 
 def test_the_pdf_has_text_on_a_computer_without_fonts(folder, monkeypatch):
     (folder / "fonts.conf").write_text("<fontconfig></fontconfig>")
     monkeypatch.setenv("FONTCONFIG_FILE", str(folder / "fonts.conf"))
-    run(folder, "report", "Fall ä.geojson", "--mpp", 1, "--out", "out")
+    name = "Şule Иванова 王"
+    run(folder, "report", "Fall ä.geojson", "--mpp", 1, "--patient-name", name, "--out", "out")
     text = pypdf.PdfReader(folder / "out" / "report.pdf").pages[0].extract_text()
     assert "OLGIM stage IV" in text
     assert "research use only" in text
+    assert "Şule Иванова [U+738B]" in text
+    assert "has no font" in text
+    assert name in (folder / "out" / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_published_schema_is_current():

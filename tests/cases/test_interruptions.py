@@ -137,7 +137,7 @@ def test_stored_verdicts_are_there_at_every_moment(tmp_path):
 def test_an_export_leaves_no_cut_file_and_can_be_run_again(tmp_path, monkeypatch):
     slide = bundled("sample_projects") / "carcinoma" / "slide.tif"
     monkeypatch.setattr("gastropath.cases.export._thumbnail", lambda *_: b"picture")
-    (objects := tmp_path / "in.geojson").write_bytes(to_geojson(biopsy("A1", glands=1)))
+    (objects := tmp_path / "in.geojson").write_bytes(to_geojson(biopsy("A1", glands=0)))
     gastropath.export(objects, slide, tmp_path / "whole")
     whole = contents(tmp_path / "whole")
 

@@ -22,7 +22,8 @@ from gastropath.slides import Window, open_slide
 PATIENT, USER, LABEL = "Mustermann", "drsecret", (0, 255, 255)
 COMMANDS = [
     "analyze {home}/in/a.svs --out analyze",
-    "report {home}/analyze/objects.geojson --slide {home}/in/a.svs --sign R --out report",
+    "report {home}/analyze/objects.geojson --slide {home}/in/a.svs --decide rest=Rejected"
+    " --diagnosis normal --sign R --out report",
     "export analyze/objects.geojson --slide {home}/in/a.svs --out export",
     "batch {home}/in --only lesions --out batch",
     "audit {home}/table.csv --batch batch --out audit",

@@ -1,65 +1,131 @@
 import io
+import re
 
 import pypdf
 import pytest
 
-from builders import area, biopsy, case_of, result_of, suspected, sydney
+from builders import SETTINGS, area, assessed, biopsy, gland, suspected, sydney
+from gastropath.lab_settings import Laboratory
 from gastropath.printing.plain_text import diagnosis_text
-from gastropath.printing.render import to_html, to_pdf
+from gastropath.printing.render import print_case
 from gastropath.rules.shares import share
-from gastropath.scoring.assess import assess
+
+CARCINOMA = [*sydney(20, None, None, 0), area(6000, 500, 900, 400, "TACG3")]
+GRADED = {f"all.{field}": 1 for field in ("chronic_inflammation", "activity", "h_pylori")}
 
 
-def printed(objects, paper="A4", **options):
-    html = to_html(assess(case_of(objects, **options)), [None], paper)
-    pages = pypdf.PdfReader(io.BytesIO(to_pdf(html, paper))).pages
-    return html, pages, [" ".join(page.extract_text().split()) for page in pages]
+class Printed:
+    """A case's files without its slide, and the text of each page."""
+
+    def __init__(self, objects, settings=None, **options):
+        chosen = SETTINGS.model_copy(update=settings or {})
+        self.files = print_case(assessed(objects, **options), [None], chosen)
+        self.html = self.files["report.html"].decode()
+        self.report, self.biopsies = (self._texts(name) for name in ("report", "biopsies"))
+
+    def pages(self, name):
+        return pypdf.PdfReader(io.BytesIO(self.files[f"{name}.pdf"])).pages
+
+    def _texts(self, name):
+        return [" ".join(page.extract_text().split()) for page in self.pages(name)]
 
 
 @pytest.mark.parametrize(("paper", "width"), [("A4", 595), ("Letter", 612)])
 def test_every_page_says_what_it_is(paper, width):
     objects = sydney(70, 65, 40, 20) + biopsy("C2", 45, 9000, **{"model.glands": "7 (abc)"})
-    _, pages, texts = printed(objects, paper, case="B-0042")
-    assert len(pages) == 7
-    assert all(round(page.mediabox.width) == width for page in pages)
-    for number, text in enumerate(texts, 1):
-        for part in ("B-0042", f"Page {number} of 7", "Gastropath", "glands 7 (abc)"):
-            assert part in text
-        assert "Not reviewed" in text
-        assert "research use only" in text
-    assert "OLGIM stage IV" in texts[0]
-    assert "Signature" in texts[0]
+    printed = Printed(objects, {"paper": paper}, case="B-0042")
+    assert (len(printed.report), len(printed.biopsies)) == (1, 5)
+    for name in ("report", "biopsies"):
+        assert all(round(page.mediabox.width) == width for page in printed.pages(name))
+    for texts in (printed.report, printed.biopsies):
+        for number, text in enumerate(texts, 1):
+            for part in ("B-0042", f"Page {number} of {len(texts)}", "glands 7 (abc)"):
+                assert part in text
+            assert "Not reviewed" in text
+            assert "research use only" in text
+    assert "OLGIM stage IV" in printed.report[0]
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_a_signed_case_is_one_page_and_two_with_a_carcinoma(paper):
+    laboratory = Laboratory(name="Institute of Pathology", address="Street 1\nTown\nCountry")
+    settings = {"paper": paper, "laboratory": laboratory}
+    routine = Printed(sydney(70, 65, 40, 20, 45), settings, enter=GRADED, signed=True)
+    assert len(routine.report) == 1
+    assert "Institute of Pathology" in routine.report[0]
+    assert len(Printed(CARCINOMA, settings, enter=GRADED, signed=True).report) == 2
+
+
+def test_the_report_reads_in_the_order_of_what_matters():
+    (first, second) = Printed(CARCINOMA, age=72, signed=True, enter={"Corpus.her2": "3+"}).report
+    parts = ("Tubular adenocarcinoma", "Chronic gastritis", "Sydney", "OLGIM stage", "Signature")
+    places = [first.index(part) for part in parts]
+    assert places == sorted(places)
+    assert "C16.2 (body), 8211/3" in first
+    assert "Chronic inflammation" in first, "a ligature would defeat a search"
+    for part in ("HER2 3+", "2 to 4 of 5 points", "no prediction for this patient"):
+        assert part in second
+
+
+def test_signed_pages_hold_no_software_talk():
+    objects = [*biopsy("Antrum"), *biopsy("C1", 0, 6000), area(6000, 500, 900, 400, "TACG3")]
+    entered = {"Corpus.ulceration": "absent", "Corpus.dysplasia": "negative"}
+    printed = Printed(objects, age=50, signed=True, enter=entered)
+    text = " ".join(printed.report + printed.biopsies)
+    for talk in ("from the word", "from the code", "TACG3", "Goblet cells", "low-risk", "K29.7"):
+        assert talk not in text
+    assert all("Signed by Reviewer" in page for page in printed.report + printed.biopsies)
+
+
+def test_a_draft_leads_with_the_models_suspicion_in_words():
+    printed = Printed([*sydney(0, None, None, 0), suspected(6000, 500, 900, 400)])
+    (page,) = printed.report
+    assert page.index("Carcinoma suspected by the model (0.36 mm²)") < page.index("Antrum 1")
+    assert "C16.9" not in page
+    assert "S1" in printed.biopsies[1]
+
+
+def test_a_suspicion_outside_the_outlines_has_a_page_of_its_own():
+    printed = Printed([*biopsy("A1"), suspected(5000, 500, 900, 400)])
+    assert "Outside the biopsies" in printed.biopsies[1]
+    assert "suspects carcinoma" in printed.report[0]
+
+
+def test_a_biopsy_keeps_to_its_page_however_many_sections_it_has():
+    levels = [item for n in range(9) for item in biopsy(f"A1 level {n}", 20, 2000 * n)]
+    marks = [area(100 * n, 500, 90, 90, code) for n, code in enumerate(("GINL", "PCC", "F", "LT"))]
+    (page,) = Printed(levels + marks, {"paper": "Letter"}).biopsies
+    assert "9 sections" in page
 
 
 def test_users_text_stays_text():
     text = '"</style><script>x</script><img src=file:///etc>{{7*7}}\\'
-    html, _, texts = printed(biopsy(f"A1 {text}", comment=text), case=text, case_comment=text)
-    assert "<script" not in html
-    assert "<img src=file" not in html
-    assert html.count("</style>") == 1
-    assert all("<script>x</script>" in page for page in texts)
+    objects = [*biopsy(f"A1 {text}", comment=text), gland(0, 400, Doubt=0.5)]
+    settings = {"laboratory": Laboratory(name=text, address=text)}
+    entered = {"stains": text, "her2": text}
+    printed = Printed(
+        objects, settings, case=text, case_comment=text, diagnosis=text, enter=entered
+    )
+    assert printed.html.count("<script") == printed.html.count("</script>") == 2
+    assert "<img src=file" not in printed.html
+    assert printed.html.count("</style>") == 1
+    assert all("<script>x</script>" in page for page in printed.report + printed.biopsies)
 
 
 def test_the_page_loads_nothing():
-    html, _, _ = printed(biopsy("A1", 20))
-    assert html.count("src=") == html.count('src="data:') > 0
+    html = Printed(biopsy("A1", 20)).html
+    links = re.findall(r'(?:src|href)="(.{0,5})', html)
+    assert "data:" in links
+    assert all(link == "data:" or link.startswith("#") for link in links)
     assert "url(" not in html
 
 
-def test_only_a_pathologists_carcinoma_gets_a_prognostic_page():
-    _, _, texts = printed([*biopsy("A1"), area(0, 500, 900, 400, "PCC")], age=72, signed=True)
-    assert "4 points: high-risk group" in texts[1]
-    assert "no prediction for this patient" in texts[1]
-    assert all("Reviewed and signed by Reviewer" in text for text in texts)
-    _, _, texts = printed([*biopsy("A1"), suspected(0, 500, 900, 400)])
-    assert "Unresolved suspicion" in texts[0]
-    assert "Prognostic index" not in " ".join(texts)
-
-
 def test_the_diagnosis_text_takes_no_neoplasm_from_the_model():
-    text = diagnosis_text(result_of([*biopsy("A1", 40, h_pylori=2), suspected(0, 500, 900, 400)]))
+    objects = [*biopsy("A1", 40, h_pylori=2), suspected(0, 500, 900, 400)]
+    text = diagnosis_text(assessed(objects).result)
     assert text.startswith("DRAFT")
-    assert "atrophy not assessed; activity not assessed; H. pylori moderate" in text
+    assert "H. pylori: moderate." in text
+    assert "Not graded: chronic inflammation, activity, atrophy, intestinal metaplasia." in text
     assert "carcinoma" not in text.lower()
     assert "C16.9" not in text
 
@@ -71,17 +137,8 @@ def test_a_printed_share_never_contradicts_its_score(percent, text):
     assert share(percent) == text
 
 
-def test_a_letter_without_a_font_is_spelt_out():
-    rare = "\U00011600\U00016a40\U0001b170"  # few computers have fonts for all three scripts
-    html, _, texts = printed(biopsy("A1"), patient_name=f"Şule Иванова {rare}")
-    assert rare in html
-    assert "Şule Иванова" in texts[0]
-    assert any(f"[U+{ord(letter):X}]" in texts[0] for letter in rare)
-    assert "has no font" in texts[0]
-
-
 def test_a_laboratorys_slide_class_is_shown_as_a_suggestion():
     outline, *glands = biopsy("A1")
     called = outline.measured({"Slide class: M": 0.8, "Slide class: N": 0.2})
-    _, _, texts = printed([called, *glands])
-    assert "suggests the slide class “M” (80%). This changes no score." in texts[0]
+    (page,) = Printed([called, *glands]).report
+    assert "suggests the slide class “M” (80%). This changes no score." in page
