@@ -15,6 +15,7 @@ from gastropath.objects.sites import read_site
 from gastropath.objects.vocabulary import Role
 from gastropath.printing.words import area_words, counted
 from gastropath.scoring.case_tissue import CaseTissue
+from gastropath.scoring.result import Result
 from gastropath.scoring.specimens import marked_severity
 from gastropath.sections.contents import Gland, SlideContents
 from gastropath.sections.section import Section
@@ -71,16 +72,27 @@ def sections_outside(tissue: CaseTissue) -> list[Section]:
     return sections
 
 
-def exhibits_in(tissue: CaseTissue, sections: list[Section]) -> list[Exhibit]:
-    """All that awaits a decision, each marked neoplasm, and the largest metaplastic glands."""
+def sections_with_calls(tissue: CaseTissue, result: Result) -> list[Section]:
+    """Those whose calls of metaplasia are shown: once signed, not where it is absent."""
+    is_draft = result.review.status != "signed"
+    sections = []
+    for biopsy, measures in zip(tissue.biopsies, result.biopsies, strict=True):
+        if is_draft or measures.im_score or measures.im_marked:
+            sections += biopsy.sections
+    return sections
+
+
+def exhibits_in(
+    tissue: CaseTissue, sections: list[Section], called: list[Section]
+) -> list[Exhibit]:
+    """Suspicions and marked neoplasms, and the doubtful and metaplastic glands of `called`."""
     exhibits: list[Exhibit] = []
     for on in tissue.slides:
         exhibits += _suspicions(tissue, on, [each for each in sections if each.on is on])
     for section in sections:
         exhibits += _neoplasms(section)
-    for biopsy in tissue.biopsies:
-        for section in biopsy.sections:
-            exhibits += _glands(tissue, section)
+    for section in called:
+        exhibits += _glands(tissue, section)
     return sorted(exhibits, key=lambda exhibit: exhibit.rank)
 
 
@@ -100,7 +112,7 @@ def _suspicions(tissue: CaseTissue, on: SlideContents, near: list[Section]) -> I
         section = max(near, key=lambda each: (each.annotation.geometry & region).area)
         kind = "carcinoma" if suspicion.is_carcinoma else "dysplasia"
         urgency = Urgency.SPOT if suspicion.isolated else Urgency[f"SUSPECTED_{kind.upper()}"]
-        title = f"Spot like {kind}" if suspicion.isolated else f"Suspected {kind}"
+        title = "Suspicious spot" if suspicion.isolated else f"Suspected {kind}"
         number = tissue.numbers[on, suspicion.item.id]
         detail = area_words(on.mm2(region))
         yield Exhibit(section, region, _middle(region), urgency, title, detail, number)

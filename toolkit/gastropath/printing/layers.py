@@ -73,11 +73,11 @@ def marked_style(code: str) -> Style:
     return Style(lesion.names[0], (red, green, blue), 0.55)
 
 
-def layers_of(section: Section) -> list[Layer]:
-    """From the bottom up. Those with nothing to show are left out."""
+def layers_of(section: Section, with_calls: bool = True) -> list[Layer]:
+    """From the bottom up. Without the calls of metaplasia, all glands look alike."""
     tolerance = _TOLERANCE_UM / section.on.slide.mpp
     layers = []
-    for style, shapes in _shapes(section):
+    for style, shapes in _shapes(section, with_calls):
         simple = shapely.simplify(np.fromiter(shapes, object), tolerance, preserve_topology=False)
         drawn = simple[shapely.area(simple) > 0].tolist()
         if drawn:
@@ -85,19 +85,21 @@ def layers_of(section: Section) -> list[Layer]:
     return layers
 
 
-def _shapes(section: Section) -> Iterator[tuple[Style, list[BaseGeometry]]]:
+def _shapes(section: Section, with_calls: bool) -> Iterator[tuple[Style, list[BaseGeometry]]]:
     outline = section.annotation.geometry
-    glands = [gland for gland in section.counted_glands if gland.doubt <= 0]
+    glands: dict[Style, list[BaseGeometry]] = {GLAND: [], METAPLASTIC: [], DOUBTFUL: []}
+    for gland in section.counted_glands:
+        called = DOUBTFUL if gland.doubt > 0 else METAPLASTIC if gland.metaplastic else GLAND
+        glands[called if with_calls else GLAND].append(gland.item.geometry)
     yield BIOPSY, [outline]
-    yield GLAND, [gland.item.geometry for gland in glands if not gland.metaplastic]
     if not section.why_refused:
         yield FOLLICLE, [section.clip(section.on.follicles)]
     yield LEFT_OUT, [section.artefact, section.on.ignored & outline]
-    yield METAPLASTIC, [gland.item.geometry for gland in glands if gland.metaplastic]
-    yield DOUBTFUL, [gland.item.geometry for gland in section.counted_glands if gland.doubt > 0]
-    goblets = np.asarray(shapely.points(section.cells[Role.GOBLET_CELL]))
-    radius = _GOBLET_RING_UM / section.on.slide.mpp
-    yield GOBLET, list(shapely.buffer(goblets, radius, quad_segs=3))
+    yield from glands.items()
+    if with_calls:
+        goblets = np.asarray(shapely.points(section.cells[Role.GOBLET_CELL]))
+        radius = _GOBLET_RING_UM / section.on.slide.mpp
+        yield GOBLET, list(shapely.buffer(goblets, radius, quad_segs=3))
     yield SUSPECTED_DYSPLASIA, [each.region for each in section.suspicions if not each.is_carcinoma]
     yield SUSPECTED_CARCINOMA, [each.region for each in section.suspicions if each.is_carcinoma]
     for code, region in section.lesions.items():

@@ -26,6 +26,7 @@ CLOSE_UPS_IN_A_ROW = 5
 
 _PAGE_WIDTH_MM = 175
 _CAPTION_MM = 5
+_MARGINS_MM = 10
 _OVERVIEW_HEIGHTS_MM = (168, 138, 98)
 """By the number of rows of close-ups below it."""
 _TABLE_ROW_MM = 4.4
@@ -74,12 +75,17 @@ class CarcinomaPlate:
     place: str
 
 
-def plate_of(sections: Sequence[Section], exhibits: Sequence[Exhibit], scans: Scans) -> Plate:
-    """All `sections` are shown at one scale. `exhibits` are those of the whole case."""
-    own = [exhibit for exhibit in exhibits if any(exhibit.section is s for s in sections)]
+def plate_of(
+    sections: Sequence[Section],
+    exhibits: Sequence[Exhibit],
+    called: Sequence[Section],
+    scans: Scans,
+) -> Plate:
+    """All `sections` are shown at one scale. `exhibits` and `called` are of the whole case."""
+    own = [exhibit for exhibit in exhibits if exhibit.section in sections]
     rows, height_mm = _layout(sections, len(own))
     size_mm, um_per_mm = _best_cells(sections, height_mm)
-    layers = [layers_of(section) for section in sections]
+    layers = [layers_of(section, section in called) for section in sections]
     overviews, close_ups = [], []
     for section, drawn in zip(sections, layers, strict=True):
         here = [exhibit for exhibit in own if exhibit.section is section]
@@ -88,8 +94,8 @@ def plate_of(sections: Sequence[Section], exhibits: Sequence[Exhibit], scans: Sc
         overviews.append(SectionView(section, picture))
         if slide := scans[section.on]:
             close_ups += [CloseUp(each, _close_up(each, drawn, slide)) for each in here]
-    metaplastic = (s for s in sections if any(gland.metaplastic for gland in s.counted_glands))
-    with_metaplasia = next(metaplastic, None)
+    with_calls = [section for section in sections if section in called]
+    with_metaplasia = next(filter(_has_metaplasia, with_calls), None)
     with_nuclei = next((section for section in sections if section.has_nuclei), None)
     return Plate(
         overviews=overviews,
@@ -119,6 +125,10 @@ def carcinoma_plate(
     return None
 
 
+def _has_metaplasia(section: Section) -> bool:
+    return any(gland.metaplastic for gland in section.counted_glands)
+
+
 def _layout(sections: Sequence[Section], exhibits: int) -> tuple[int, float]:
     """The rows of close-ups, and the height that they and the table of lesions leave."""
     kinds = {code for section in sections for code in section.lesions}
@@ -138,7 +148,14 @@ def _best_cells(sections: Sequence[Section], height_mm: float) -> tuple[Size, fl
         size_mm = (_PAGE_WIDTH_MM / columns - 1, max(height_mm / rows - _CAPTION_MM, 12))
         scales = [scale_to_fit(s.annotation.geometry, size_mm) * s.on.slide.mpp for s in sections]
         choices.append((size_mm, max(scales)))
-    return min(choices, key=lambda choice: choice[1])
+    (width_mm, height_mm), um_per_mm = min(choices, key=lambda choice: choice[1])
+    tallest_um = max(_height_um(section) for section in sections)
+    return (width_mm, min(height_mm, tallest_um / um_per_mm + _MARGINS_MM)), um_per_mm
+
+
+def _height_um(section: Section) -> float:
+    _, top, _, bottom = section.annotation.geometry.bounds
+    return (bottom - top) * section.on.slide.mpp
 
 
 def _overview(

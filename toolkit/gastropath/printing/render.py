@@ -3,7 +3,6 @@
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 import plutoprint
@@ -11,7 +10,13 @@ import plutoprint
 from gastropath.lab_settings import Paper, Settings
 from gastropath.objects.lesions import LESIONS
 from gastropath.printing import words
-from gastropath.printing.evidence import Exhibit, Urgency, exhibits_in, sections_outside
+from gastropath.printing.evidence import (
+    Exhibit,
+    Urgency,
+    exhibits_in,
+    sections_outside,
+    sections_with_calls,
+)
 from gastropath.printing.fonts import printable
 from gastropath.printing.maps import DENSITY_KEY
 from gastropath.printing.pictures import Patch
@@ -45,12 +50,13 @@ def print_case(
     scan_of = dict(zip(tissue.slides, scans, strict=True))
     outside = sections_outside(tissue)
     sections = [*tissue.sections, *outside]
-    exhibits = exhibits_in(tissue, sections)
+    called = sections_with_calls(tissue, result)
+    exhibits = exhibits_in(tissue, sections, called)
     tile_plan = plan_tiles(exhibits)
     groups = [biopsy.outlined for biopsy in tissue.biopsies] + [[each] for each in outside]
     values = _values(result, settings)
     with ThreadPoolExecutor(2) as workers:
-        pending = workers.map(partial(plate_of, exhibits=exhibits, scans=scan_of), groups)
+        pending = workers.map(lambda group: plate_of(group, exhibits, called, scan_of), groups)
         tiles = workers.submit(_tiles, tile_plan, scan_of)
         values["carcinoma_plate"] = carcinoma_plate(tissue, exhibits, scan_of)
         report = workers.submit(to_pdf, _page("report_pdf.html", values), settings.paper)
