@@ -56,8 +56,8 @@ def print_case(
     groups = [biopsy.outlined for biopsy in tissue.biopsies] + [[each] for each in outside]
     values = _values(result, settings)
     with ThreadPoolExecutor(2) as workers:
-        pending = workers.map(lambda group: plate_of(group, exhibits, called, scan_of), groups)
         tiles = workers.submit(_tiles, tile_plan, scan_of)
+        pending = workers.map(lambda group: plate_of(group, exhibits, called, scan_of), groups)
         values["carcinoma_plate"] = carcinoma_plate(tissue, exhibits, scan_of)
         report = workers.submit(to_pdf, _page("report_pdf.html", values), settings.paper)
         plates = list(pending)
