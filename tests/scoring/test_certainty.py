@@ -23,7 +23,7 @@ DUODENUM = [gland(50 * n, 900, True) for n in range(15)]
 def test_a_wholly_intestinal_fragment_is_provisional_until_reviewed(antrum):
     result = result_of(antrum + CORPUS)
     assert (result.olgim.provisional, "A1" in flags(result, "intestinal")) == (True, True)
-    assert "provisional. The scores count a fragment that may be duodenal" in diagnosis_text(result)
+    assert "provisional.\nThe scores count a fragment that may be duod" in diagnosis_text(result)
     assert result_of(antrum + CORPUS, signed=True).olgim.provisional
     assert not result_of(antrum + CORPUS, enter={"Antrum.metaplasia": "accept"}).olgim.provisional
     assert not result_of([*antrum, *CORPUS, area(0, 0, 3000, 1000, "IM")]).olgim.provisional

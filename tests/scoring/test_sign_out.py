@@ -124,7 +124,7 @@ def test_an_amendment_needs_a_reason_and_lists_what_changed():
     amended = sign_off(assessed(signed, **options), "Reviewer", "Immunostain positive")
     result = result_of(objects_of(amended))
     assert (result.review.status, result.review.version) == ("signed", 2)
-    assert "Antrum, H. pylori: was not given, now “mild”." in result.review.changes
+    assert "Antrum, H. pylori: added “mild”." in result.review.changes
     text = diagnosis_text(result)
     assert "amended" in text
     assert "Immunostain positive" in text
@@ -152,3 +152,20 @@ def test_the_extent_and_type_of_metaplasia_are_stated(percents, types, text):
     entered = {f"{label}.metaplasia_type": kind for label, kind in types.items()}
     result = result_of(sydney(percents[0], None, None, percents[1]), enter=entered)
     assert text in diagnosis_text(result)
+
+
+@pytest.mark.parametrize("grade", ["accept", 2, 3])
+def test_no_other_convention_or_doubt_is_set_against_the_pathologists_grade(grade):
+    unread = biopsy("A2", 0, 2000, unfit="out of focus")
+    objects = [*sydney(0, None, None, 0), gland(0, 400, True, 500, Doubt=0.3), *unread]
+    assert result_of(objects).olgim.provisional
+    assert "would be" in diagnosis_text(result_of(objects))
+    result = result_of(objects, enter={"Antrum.metaplasia": grade})
+    assert not result.olgim.provisional
+    assert "would be" not in diagnosis_text(result)
+
+
+def test_a_score_that_nobody_accepted_is_named_as_image_analysis():
+    text = diagnosis_text(result_of(TWO_JARS, enter={"Antrum.metaplasia": 1}, signed=True))
+    assert "Metaplasia in the corpus was scored by image analysis" in text
+    assert "image analysis" not in diagnosis_text(result_of(TWO_JARS, enter={"all.metaplasia": 1}))

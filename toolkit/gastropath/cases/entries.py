@@ -21,7 +21,8 @@ from gastropath.storage.tables import fold
 SPECIMEN_FIELDS = [name for name in SpecimenFacts.model_fields if name != "severity"]
 
 _CHOICES = ("metaplasia_type", "dysplasia", "ulceration")
-_GRADE_OF = {word: str(grade) for grade, word in enumerate(GRADES)} | {"none": "0", "severe": "3"}
+_GRADE_OF = {word: str(grade) for grade, word in enumerate(GRADES)}
+_GRADE_OF |= {"none": "0", "normal": "0", "not seen": "0", "negative": "0", "severe": "3"}
 _SEVERITY_OF_CLASS: dict[str, Severity] = {"M": "malignant", "N": "benign"}
 
 Change = Callable[[PathObject], PathObject]

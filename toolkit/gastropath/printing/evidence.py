@@ -132,8 +132,8 @@ def _glands(tissue: CaseTissue, section: Section) -> Iterator[Exhibit]:
     for gland in glands:
         number = tissue.numbers.get((section.on, gland.item.id))
         if gland.doubt > 0 and number:
-            call = "metaplastic" if gland.metaplastic else "not metaplastic"
-            yield _gland(section, gland, Urgency.DOUBTFUL_GLAND, f"Doubtful, {call}", number)
+            call = "counted as metaplastic" if gland.metaplastic else "not counted"
+            yield _gland(section, gland, Urgency.DOUBTFUL_GLAND, f"Doubtful gland, {call}", number)
     sure = [gland for gland in glands if gland.metaplastic and gland.doubt <= 0]
     for gland in sure[:_SURE_GLANDS_SHOWN]:
         yield _gland(section, gland, Urgency.METAPLASTIC_GLAND, "Metaplastic gland")
@@ -146,5 +146,6 @@ def _gland(
     goblets = section.cells[Role.GOBLET_CELL]
     goblets = goblets[shapely.contains_xy(shape, *goblets.T)]
     focus = shapely.Point(goblets[len(goblets) // 2]) if len(goblets) else shape.point_on_surface()
-    detail = "by the pathologist" if gland.by_pathologist else counted(len(goblets), "goblet cell")
+    cells = counted(len(goblets), "possible goblet cell" if number else "goblet cell")
+    detail = "by the pathologist" if gland.by_pathologist else cells
     return Exhibit(section, shape, focus, urgency, title, detail, number)

@@ -14,7 +14,7 @@ from gastropath.objects.vocabulary import Role
 from gastropath.sections.section import Section
 
 _TOLERANCE_UM = 0.7
-_GOBLET_RING_UM = 7
+_GOBLET_RING_UM = 8
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ class Style:
     """Whether it is too fine for an overview."""
 
 
-BIOPSY = Style("Biopsy", (110, 110, 110), 0.15, cased=False)
+BIOPSY = Style("Biopsy", (110, 110, 110), 0.15, (12, 5), cased=False)
 GLAND = Style("Gland", (0, 105, 70), 0.1, cased=False)
-METAPLASTIC = Style("Metaplastic gland", (0, 75, 0), 0.32)
+METAPLASTIC = Style("Metaplastic gland", (0, 60, 0), 0.42)
 DOUBTFUL = Style("Doubtful gland", (0, 0, 0), 0.25, (3, 2))
-GOBLET = Style("Goblet cell", (0, 0, 0), 0.12, cased=False, close_only=True)
+GOBLET = Style("Goblet cell", (0, 0, 0), 0.08, cased=False, close_only=True)
 FOLLICLE = Style("Lymphoid follicle", (0, 95, 110), 0.25, (6, 2, 1, 2))
 LEFT_OUT = Style("Artefact or ignored", (60, 60, 60), 0.2, (1, 2))
 SUSPECTED_CARCINOMA = Style("Suspected carcinoma", (200, 0, 0), 0.45, (4, 2))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gastropath.printing import words
+from gastropath.printing import stage_sentences, words
 from gastropath.printing.specimen_words import SpecimenWords, specimen_words, worst_first
 from gastropath.scoring.result import Result
 from gastropath.scoring.specimens import SYDNEY
@@ -21,14 +21,19 @@ def diagnosis_text(result: Result) -> str:
 
 def _heading(result: Result) -> Iterator[str]:
     review = result.review
-    if result.case.synthetic:
+    facts = result.case
+    if facts.synthetic:
         yield "SYNTHETIC CASE, NOT A PATIENT."
     if review.status != "signed":
         yield "DRAFT, NOT SIGNED OFF."
     elif review.version > 1:
-        yield f"AMENDED REPORT. This amended version {review.version} replaces the earlier one."
+        yield f"AMENDED. {words.amendment_sentence(review)}"
         yield words.sentence(f"Reason: {review.reason}") if review.reason else ""
         yield from review.changes
+    identity = filter(
+        None, [facts.case and f"Case {facts.case}", facts.patient_name, facts.patient_id]
+    )
+    yield "; ".join(identity)
 
 
 def _specimen(worded: SpecimenWords) -> Iterator[str]:
@@ -37,14 +42,14 @@ def _specimen(worded: SpecimenWords) -> Iterator[str]:
     yield f"{specimen.label} ({worded.material}): {diagnosis}"
     yield from worded.details
     items = {label: specimen.sydney[field] for field, label in SYDNEY.items()}
-    items["Type of metaplasia"] = specimen.sydney["metaplasia_type"]
-    items["Dysplasia"] = worded.dysplasia
+    if kind := specimen.sydney["metaplasia_type"]:
+        items[SYDNEY["metaplasia"]] = f"{specimen.sydney['metaplasia'] or 'present'}, {kind} type"
+    items["Dysplasia"] = worded.dysplasia or "not stated"
     graded = [f"{label}: {value}." for label, value in items.items() if value]
     yield " ".join(graded)
     if blank := [label for label in SYDNEY.values() if not items[label]]:
         lowered = [label if label.startswith("H.") else label.lower() for label in blank]
         yield f"Not graded: {', '.join(lowered)}."
-    yield " ".join(words.sentence(f"{name}: {text}") for name, text in worded.biomarkers.items())
     yield words.sentence(worded.codes) if worded.codes else ""
 
 
@@ -60,11 +65,12 @@ def _case(result: Result) -> Iterator[str]:
         yield f"For molecular testing, the tissue is estimated to be {adequacy}."
     yield from (flag.text for flag in result.flags if flag.kind in _NEVER_DROPPED)
     if diagnosis.unresolved_suspicion:
-        yield "An area that the software suspects of neoplasia has not been accepted or rejected."
-    stage = words.stage_sentence("OLGIM", result.olgim)
-    yield " ".join([stage, *result.olgim.why_provisional, words.stage_source(result)]).strip()
-    yield words.stage_sentence("OLGA", result.olga) if result.olga.stage else ""
-    yield words.metaplasia_sentence(result) or ""
+        yield "What the software suspects of neoplasia has not been accepted or rejected."
+    yield f"{stage_sentences.heading(result)}:"
+    yield from stage_sentences.both_stages(result)
+    yield from stage_sentences.remarks(result)
+    yield from words.limits(result)
     yield result.case.case_comment
     if result.review.status == "signed":
         yield words.sentence(words.review_status(result.review))
+    yield "Prepared with software for research use only."

@@ -27,7 +27,7 @@ CLOSE_UPS_IN_A_ROW = 5
 _PAGE_WIDTH_MM = 175
 _CAPTION_MM = 5
 _MARGINS_MM = 10
-_OVERVIEW_HEIGHTS_MM = (168, 138, 98)
+_OVERVIEW_HEIGHTS_MM = (164, 130, 88)
 """By the number of rows of close-ups below it."""
 _TABLE_ROW_MM = 4.4
 _LEAST_OVERVIEW_MM = 66
@@ -65,6 +65,12 @@ class Plate:
     close_ups: list[CloseUp]
     room: int
     """How many close-ups fit on its page."""
+    neoplasm: str
+    """The worst that is marked or suspected in it, if any."""
+
+    @property
+    def spans_slides(self) -> bool:
+        return len({view.section.on for view in self.overviews}) > 1
 
 
 @dataclass(frozen=True)
@@ -104,6 +110,7 @@ def plate_of(
         density_map=density_map(with_nuclei, _MAP_MM) if with_nuclei else None,
         close_ups=sorted(close_ups, key=lambda close_up: close_up.exhibit.rank),
         room=rows * CLOSE_UPS_IN_A_ROW,
+        neoplasm=next((each.title for each in own if each.urgency < Urgency.SPOT), ""),
     )
 
 

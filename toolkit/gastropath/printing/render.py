@@ -9,7 +9,7 @@ import plutoprint
 
 from gastropath.lab_settings import Paper, Settings
 from gastropath.objects.lesions import LESIONS
-from gastropath.printing import words
+from gastropath.printing import stage_sentences, words
 from gastropath.printing.evidence import (
     Exhibit,
     Urgency,
@@ -120,15 +120,14 @@ def _viewer_facts(
 
 
 def _values(result: Result, settings: Settings) -> dict[str, Any]:
-    specimens = specimen_words(result)
     return {
         "result": result,
         "signed": result.review.status == "signed",
         "case_name": result.case.case or ", ".join(result.slides),
-        "specimens": specimens,
-        "specimens_worst_first": worst_first(specimens),
+        "specimens": worst_first(specimen_words(result)),
         "settings": settings,
         "words": words,
+        "stage_sentences": stage_sentences,
         "share": share,
         "points_words": points_words,
         "molecular_words": molecular_words,

@@ -7,7 +7,7 @@ from gastropath.objects.lesions import LESIONS, UNTYPED
 from gastropath.printing.words import area_words, counted, sentence
 from gastropath.rules import icd10
 from gastropath.scoring.result import BiopsyResult, Result, SpecimenResult
-from gastropath.scoring.specimens import marked_severity, rank
+from gastropath.scoring.specimens import GRADES, SYDNEY, marked_severity, rank
 from gastropath.scoring.statement import BIOMARKERS, DYSPLASIA
 
 _SUSPECTED_RANK = {"carcinoma": rank("malignant") - 0.5, "dysplasia": rank("low") - 0.5}
@@ -44,11 +44,29 @@ class SpecimenWords:
         return f"{kind.capitalize()} suspected by the model ({area})"
 
     @property
+    def spots(self) -> str:
+        """Such as "2 small suspicious spots", which count for no area."""
+        spots = self.specimen.suspicious_spots
+        return counted(spots, "small suspicious spot") if spots else ""
+
+    @property
+    def findings(self) -> str:
+        """The grades above 0 that the pathologist entered, in a sentence."""
+        sydney = self.specimen.sydney
+        present = []
+        for field, label in SYDNEY.items():
+            if (sydney[field] or "").endswith(GRADES[1:]):
+                name = label if field == "h_pylori" else label.lower()
+                present.append(f"{name} {sydney[field]}")
+        if sydney["metaplasia_type"] in ("incomplete", "mixed"):
+            present.append(f"metaplasia of {sydney['metaplasia_type']} type")
+        return sentence("; ".join(present)) if present else ""
+
+    @property
     def absent_diagnosis(self) -> str:
         """What a draft says in the place of one."""
-        if self.specimen.suspicious_spots:
-            spots = counted(self.specimen.suspicious_spots, "small suspicious spot")
-            return f"No diagnosis entered. The model found {spots}."
+        if self.spots:
+            return f"No diagnosis entered. The model found {self.spots}."
         if self.case_is_clear:
             return "No diagnosis entered. The model suspects no neoplasm, but cannot exclude one."
         return "No diagnosis entered."
@@ -61,13 +79,16 @@ class SpecimenWords:
         lines = [sentence(name) for name in marks]
         if self.specimen.biopsies_involved and self.specimen.severity == "carcinoma":
             pieces = counted(len(self.biopsies), "biopsy", "biopsies")
-            lines.append(f"Present in {self.specimen.biopsies_involved} of {pieces}.")
+            verb = "Present" if self.specimen.entered.biopsies_involved else "Marked"
+            lines.append(f"{verb} in {self.specimen.biopsies_involved} of {pieces}.")
         elif self.specimen.carcinoma:
             lines.append("It is marked outside the outlined biopsies, nearest to this specimen.")
         if self.specimen.entered.ulceration:
             lines.append(f"Ulceration {self.specimen.entered.ulceration}.")
         if self.specimen.entered.stains:
-            lines.append(sentence(f"Special stains: {self.specimen.entered.stains}"))
+            lines.append(f"Special stains. {sentence(self.specimen.entered.stains)}")
+        if self.biomarkers:
+            lines.append(sentence("; ".join(f"{k}: {v}" for k, v in self.biomarkers.items())))
         return lines + list(self._comments())
 
     @property

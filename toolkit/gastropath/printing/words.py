@@ -2,9 +2,9 @@
 
 from gastropath.findings.lesions import LesionArea
 from gastropath.objects.lesions import LESIONS
+from gastropath.printing.stage_sentences import stage_sentence
 from gastropath.scoring.checks import GIVE_A_DIAGNOSIS
-from gastropath.scoring.result import Result, Review, SlideClass, Staging
-from gastropath.scoring.stages import stage_words
+from gastropath.scoring.result import Result, Review, SlideClass
 
 _UNSIGNED = {
     "not reviewed": "Not reviewed by a pathologist",
@@ -16,8 +16,7 @@ _FOR_THE_CLINICIAN = (
     "share-rule",
     "averaging-rule",
     "near-threshold",
-    "no-score",
-    "scant",
+    "doubtful-stage",
     "not-searched",
     "pixel-size",
 )
@@ -31,6 +30,12 @@ def counted(number: int, thing: str, things: str = "") -> str:
 
 def area_words(mm2: float) -> str:
     return f"{mm2:.2f} mm²" if mm2 >= 0.005 else "under 0.01 mm²"
+
+
+def roughly(count: int) -> str:
+    """With two significant digits, rounded down so that it never passes a threshold."""
+    step = 10 ** max(len(str(count)) - 2, 0)
+    return f"about {count // step * step:,}"
 
 
 def capital(text: str) -> str:
@@ -52,63 +57,9 @@ def review_status(review: Review) -> str:
     return f"{verb} by {review.reviewer}, {review.time:%Y-%m-%d %H:%M}"
 
 
-def stage_sentence(system: str, staging: Staging) -> str:
-    """`system` is OLGIM or OLGA."""
-    if staging.stage:
-        provisional = ", provisional" if staging.provisional else ""
-        scores = f"antrum {staging.antrum}, corpus {staging.corpus}"
-        return f"{system} stage {staging.stage} ({scores}){provisional}."
-    feature = "metaplasia" if system == "OLGIM" else "atrophy"
-    if staging.antrum is None and staging.corpus is None:
-        return f"No {system} stage: {feature} has no score for the antrum or the corpus."
-    known, missing = ("corpus", "antrum") if staging.antrum is None else ("antrum", "corpus")
-    return (
-        f"No {system} stage: {feature} has no score for the {missing}. The {known} scores "
-        f"{getattr(staging, known)}, which allows stages {stage_words(staging)}."
-    )
-
-
-def metaplasia_sentence(result: Result) -> str | None:
-    """Its extent and type. None where no compartment has any."""
-    scores = {"antrum": result.olgim.antrum, "corpus": result.olgim.corpus}
-    involved = [name for name, score in scores.items() if score]
-    if not involved:
-        return None
-    if len(involved) == 2:
-        extent = "involves both antrum and corpus"
-    elif None in scores.values():
-        extent = f"is present in the {involved[0]}; its extent is not known"
-    else:
-        extent = f"is limited to the {involved[0]}"
-    return f"Intestinal metaplasia {extent}. {_type_sentence(result)}"
-
-
-def _type_sentence(result: Result) -> str:
-    types = []
-    for specimen in result.specimens:
-        grade = specimen.entered.metaplasia
-        if specimen.measured_metaplasia if grade is None else grade:
-            types.append(specimen.sydney["metaplasia_type"])
-    if "incomplete" in types or "mixed" in types:
-        return "Incomplete metaplasia is present."
-    if "complete" not in types:
-        return "Its type was not assessed."
-    return "It is complete where its type was assessed." if None in types else "It is complete."
-
-
-def stage_source(result: Result) -> str:
-    """Whose word the OLGIM scores are."""
-    specimens = {specimen.label: specimen for specimen in result.specimens}
-    graded = set()
-    for biopsy in result.biopsies:
-        if biopsy.site and biopsy.im_score is not None:
-            whole = specimens[biopsy.specimen or ""].entered.metaplasia
-            graded.add(whole is not None or biopsy.entered.score_override is not None)
-    if graded == {True, False}:
-        return "From the pathologist's grades and, where there is none, from image analysis."
-    if not graded:
-        return ""
-    return "From the pathologist's grades." if True in graded else "From image analysis."
+def amendment_sentence(review: Review) -> str:
+    earlier = f"the report signed by {review.replaces}" if review.replaces else "the earlier report"
+    return f"This amended report, version {review.version}, replaces {earlier}."
 
 
 def suspicion_sentences(result: Result) -> list[str]:
@@ -151,13 +102,20 @@ def notes(result: Result) -> list[str]:
     if result.review.status != "signed":
         hints = [flag.text for flag in result.flags if flag.kind not in ("suspected", "isolated")]
         return hints + [_slide_class(call) for call in result.slide_classes]
-    unstaged = [biopsy.name for biopsy in result.biopsies if biopsy.site is None]
-    listed = []
+    return limits(result)
+
+
+def limits(result: Result) -> list[str]:
+    """What limits the findings, for the clinician who reads them."""
     if result.olgim.antrum is None and result.olgim.corpus is None:
         return [flag.text for flag in result.flags if flag.kind in ("not-searched", "pixel-size")]
+    listed = [flag.text for flag in result.flags if flag.kind in _FOR_THE_CLINICIAN]
+    unstaged = {
+        biopsy.specimen or biopsy.name: None for biopsy in result.biopsies if not biopsy.site
+    }
     if unstaged:
-        listed.append(f"Not of a Sydney site, and so not staged: {', '.join(unstaged)}.")
-    return listed + [flag.text for flag in result.flags if flag.kind in _FOR_THE_CLINICIAN]
+        listed.insert(0, f"Not of a Sydney site, and so not staged: {', '.join(unstaged)}.")
+    return listed
 
 
 def _slide_class(call: SlideClass) -> str:
@@ -175,7 +133,7 @@ def summary(result: Result) -> list[str]:
     if result.unsearched:
         area = area_words(sum(part.area_mm2 for part in result.unsearched))
         lines.append(f"Not searched for lesions: {area} of tissue.")
-    lines.append(stage_sentence("OLGIM", result.olgim))
+    lines.append(stage_sentence("OLGIM", result))
     lines.append(sentence(review_status(result.review)))
     if result.review.differences:
         lines.append("Today's rules give other figures than were signed.")

@@ -63,7 +63,7 @@ def biopsy_flags(results: Sequence[BiopsyResult], staged: Sequence[StagedBiopsy]
     scored = Counter(str(result.site) for result in results if result.im_score is not None)
     sites = (scored & _SYDNEY_SITES).total()
     if 0 < sites < _SYDNEY_SITES.total():
-        text = f"Scored biopsies cover {sites} of the five Sydney sites."
+        text = f"The biopsies cover at most {sites} of the five Sydney sites, and may understage."
         yield Flag(kind="few-sites", text=text)
     if doubtful := sum(result.doubtful_glands or 0 for result in results):
         text = f"Glands where the call of metaplasia is doubtful: {doubtful}."
@@ -75,7 +75,7 @@ def _problems(result: BiopsyResult, staged: StagedBiopsy) -> Iterator[tuple[str,
         yield "unknown-site", f"left out of the stage, since {result.site_reading}"
     if (result.artefact_percent or 0) > _MUCH_ARTEFACT_PERCENT:
         yield "artefact", f"over {_MUCH_ARTEFACT_PERCENT}% artefact, left out of the figures"
-    if staged.set_score is not None:
+    if staged.graded:
         return
     if result.im_percent is None:
         marked = ", though a pathologist marked metaplasia" if result.im_marked else ""
@@ -86,5 +86,5 @@ def _problems(result: BiopsyResult, staged: StagedBiopsy) -> Iterator[tuple[str,
         yield "trace", "under 1% metaplasia, found by the model alone and scored 0"
     if (result.gland_area_mm2 or 0) < SCANT_GLAND_AREA_MM2:
         yield "scant", "the score rests on scant gland tissue"
-    if staged.share.may_be_duodenum and not staged.graded:
+    if staged.share.may_be_duodenum:
         yield "intestinal", "a fragment is almost wholly intestinal; check that it is not duodenal"

@@ -17,7 +17,7 @@ class StagedBiopsy:
     share: MetaplasiaShare
     site: Site | None
     set_score: int | None
-    """The pathologist's score for it, or their grade for its specimen where that differs."""
+    """What the pathologist's word makes its score, whatever the glands say."""
     graded: bool = False
     """Whether the pathologist entered or accepted a grade that covers it."""
     atrophy: int | None = None
@@ -78,9 +78,16 @@ def as_measured(specimen: Specimen) -> list[StagedBiopsy]:
 
 
 def as_graded(specimen: Specimen, facts: CaseFacts) -> list[StagedBiopsy]:
-    """A grade that differs from the measured one becomes the score of each of its biopsies."""
+    """An accepted grade fixes each biopsy's score. Another grade becomes the score of each."""
     staged = as_measured(specimen)
     grade = specimen.entered.metaplasia
-    if grade is None or grade == mean_grade(staged, facts):
+    if grade is None:
         return staged
-    return [replace(each, set_score=grade) if each.set_score is None else each for each in staged]
+    accepted = grade == mean_grade(staged, facts)
+    fixed = []
+    for each in staged:
+        own = Grading(facts.share_by)(each)
+        keeps_own = accepted or each.set_score is not None
+        score = (own.score if own else None) if keeps_own else grade
+        fixed.append(replace(each, set_score=score))
+    return fixed

@@ -20,8 +20,10 @@ Alternative = tuple[str, str, StageModel]
 
 
 def other_stages(model: StageModel, facts: CaseFacts) -> Iterator[Flag]:
-    """A flag for each alternative that gives another stage."""
+    """A flag for each alternative that gives another stage. The pathologist's grades stand."""
     model = replace(model, biopsies=[staged for staged in model.biopsies if staged.site])
+    if all(staged.graded for staged in model.biopsies):
+        return
     alternatives = [*_conventions(model, facts), *_findings(model, facts), *_poolings(model)]
     for kind, text, other in alternatives:
         if other.words != model.words:

@@ -193,6 +193,8 @@ class Review(Part):
     time: datetime | None = None
     reason: str | None = None
     """For the amendment."""
+    replaces: str | None = None
+    """Who signed the version before, and when."""
     changes: list[str] = []
     """Since the version before."""
     differences: list[str] = []

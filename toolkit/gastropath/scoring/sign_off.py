@@ -42,6 +42,7 @@ def sign_off(assessment: Assessment, reviewer: str, reason: str = "") -> Assessm
         version=earlier.version + 1 if earlier else 1,
         digest=digest_of(case),
         reason=reason if earlier else None,
+        replaces=f"{earlier.reviewer}, {earlier.time:%Y-%m-%d %H:%M}" if earlier else None,
         changes=(changed or [_NO_VALUE_CHANGED]) if earlier else [],
         statement=statement,
         figures=SignedFigures.model_validate(result, from_attributes=True),

@@ -42,6 +42,7 @@ class Signature(Part):
     version: int
     digest: str
     reason: str | None = None
+    replaces: str | None = None
     changes: list[str] = []
     statement: Statement = {}
     figures: SignedFigures | None = None
@@ -81,6 +82,7 @@ def reviewed(result: Result, case: Case) -> Result:
         reviewer=signature.reviewer,
         time=signature.time,
         reason=signature.reason,
+        replaces=signature.replaces,
         changes=signature.changes,
         differences=differences,
     )

@@ -22,6 +22,7 @@ SYDNEY = {
 }
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
+_LOWEST_GRADES = {"chronic_inflammation": "normal", "h_pylori": "not seen"}
 _SUSPECTED: tuple[Literal["carcinoma", "dysplasia"], ...] = ("carcinoma", "dysplasia")
 _MARKED: dict[str, Severity] = {"Indefinite": "indefinite", "GINL": "low", "GINH": "high"}
 _TOPOGRAPHY = {"antrum": "C16.3", "incisura": "C16.3", "corpus": "C16.2"}
@@ -97,7 +98,8 @@ def entered_values(specimen: Specimen, field: str) -> list[int | str]:
 
 def _entered_words(specimen: Specimen, field: str) -> str | None:
     values = entered_values(specimen, field)
-    words = [GRADES[value] if isinstance(value, int) else value for value in values]
+    grades = (_LOWEST_GRADES.get(field, GRADES[0]), *GRADES[1:])
+    words = [grades[value] if isinstance(value, int) else value for value in values]
     if len(words) < 2:
         return words[0] if words else None
     return "mixed" if field == "metaplasia_type" else f"{words[0]} to {words[-1]}"

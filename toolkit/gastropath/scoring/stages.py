@@ -107,6 +107,8 @@ def unsure_that_matter(model: StageModel, unsure: Sequence[Pair]) -> list[Pair]:
     scores = {staged.biopsy: model.grade(staged) for staged in model.biopsies}
     if len({grade and grade.score for grade in scores.values()}) < 2:
         return []
+    graded = {staged.biopsy for staged in model.biopsies if staged.graded}
+    unsure = [pair for pair in unsure if not graded.issuperset(pair)]
     alone = [pair for pair in unsure if model.joining([pair]).words != model.words]
     return alone or (list(unsure) if model.joining(unsure).words != model.words else [])
 
@@ -130,7 +132,7 @@ def unsited_that_matter(model: StageModel) -> list[StagedBiopsy]:
 
 
 def _doubts_of_scores(model: StageModel, facts: CaseFacts) -> Iterator[str]:
-    computed = [staged for staged in model.biopsies if staged.site and staged.set_score is None]
+    computed = [staged for staged in model.biopsies if staged.site and not staged.graded]
     scored = [staged for staged in computed if not staged.share.why_unscored]
     unread = [each for each in computed if each.share.why_unread or each.share.marked]
     unread = [each for each in unread if each.share.why_unscored]
@@ -141,7 +143,7 @@ def _doubts_of_scores(model: StageModel, facts: CaseFacts) -> Iterator[str]:
             each for each in scored if any(gland.in_suspected_area for gland in each.biopsy.glands)
         ],
         "The scores count a fragment that may be duodenal": [
-            each for each in scored if not each.graded and each.share.may_be_duodenum
+            each for each in scored if each.share.may_be_duodenum
         ],
         "A pooled section was not analysed": [
             each for each in scored if each.share.lacks_a_section

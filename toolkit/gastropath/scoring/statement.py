@@ -21,12 +21,17 @@ DYSPLASIA = {
     "low": "low grade",
     "high": "high grade",
 }
+_CODE = "ICD-10"
 _CASE = {
     "case": "Case number",
     "age": "Age",
     "patient_name": "Patient's name",
-    "patient_id": "Patient's number",
+    "patient_id": "Patient ID",
     "date_of_birth": "Date of birth",
+    "sex": "Sex",
+    "requested_by": "Requested by",
+    "received": "Received",
+    "clinical_details": "Clinical details",
     "case_comment": "Comment",
 }
 
@@ -39,7 +44,7 @@ def statement_of(result: Result) -> Statement:
             items[f"{specimen.label}, {label}"] = text
     items["OLGIM stage"] = _stage(result.olgim)
     items["OLGA stage"] = _stage(result.olga)
-    items["ICD-10"] = result.diagnosis.icd10
+    items[_CODE] = result.diagnosis.icd10
     if carcinoma := result.diagnosis.carcinoma:
         items["Carcinoma"] = carcinoma.name
         items["Grade"] = carcinoma.who_grade
@@ -51,14 +56,16 @@ def statement_of(result: Result) -> Statement:
 
 def changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     """A sentence for each item that differs."""
-    listed = []
-    for label in dict.fromkeys([*before, *after]):
-        old, new = (
-            f"“{side[label]}”" if label in side else "not given" for side in (before, after)
-        )
-        if old != new:
-            listed.append(f"{label}: was {old}, now {new}.")
-    return listed
+    labels = [label for label in {**after, **before} if before.get(label) != after.get(label)]
+    if any(label.endswith(f", {_CODE}") for label in labels) and _CODE not in before:
+        labels = [label for label in labels if label != _CODE]
+    return [f"{label}: {_change(before.get(label), after.get(label))}." for label in labels]
+
+
+def _change(old: str | None, new: str | None) -> str:
+    if old is None:
+        return f"added “{new}”"
+    return f"was “{old}”, now not given" if new is None else f"was “{old}”, now “{new}”"
 
 
 def points_words(prognosis: Prognosis) -> str:
@@ -83,7 +90,7 @@ def _stage(staging: Staging) -> str | None:
 def _specimen_items(specimen: SpecimenResult) -> Iterator[tuple[str, object]]:
     entered = specimen.entered
     yield "diagnosis", entered.diagnosis
-    yield "ICD-10", entered.icd10
+    yield _CODE, entered.icd10
     for field, label in SYDNEY.items():
         yield label if field == "h_pylori" else label.lower(), specimen.sydney[field]
     yield "type of metaplasia", specimen.sydney["metaplasia_type"]

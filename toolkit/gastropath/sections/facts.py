@@ -74,6 +74,11 @@ class CaseFacts(Facts):
     patient_name: str = ""
     patient_id: str = ""
     date_of_birth: str = ""
+    sex: str = ""
+    requested_by: str = ""
+    received: str = ""
+    """The date, as it is to be printed."""
+    clinical_details: str = ""
     case_comment: str = ""
     synthetic: bool = False
     share_by: Literal["area", "count"] = "area"
@@ -147,6 +152,10 @@ _ENTERED = (
     "patient_name",
     "patient_id",
     "date_of_birth",
+    "sex",
+    "requested_by",
+    "received",
+    "clinical_details",
     "case_comment",
 )
 
