@@ -1,12 +1,13 @@
 import cv2
 import numpy as np
 import pytest
+import shapely
 
 from gastropath.cases.outlines import outline_fragments
 from gastropath.resources import bundled
 from gastropath.slides import open_slide
 from gastropath.slides.files import picture_slide
-from gastropath.slides.tissue import find_tissue
+from gastropath.slides.tissue import find_tissue, survey
 
 MPP = 4.0
 INKS = [(30, 60, 170), (20, 130, 90), (25, 25, 30), (210, 40, 50), (110, 50, 150), (150, 170, 230)]
@@ -50,3 +51,44 @@ def test_pale_and_dark_stain_and_tinted_glass(pixels, strength, lamp):
     glass = pixels[-1, 0]
     stained = (glass * (pixels / glass) ** strength * lamp).clip(0, 255).astype(np.uint8)
     assert outlined(stained) == (5, pytest.approx(outlined(pixels)[1], rel=0.06))
+
+
+def penned(pixels, ink, start, end, width):
+    stroke = np.zeros(pixels.shape[:2], np.float32)
+    cv2.line(stroke, start, end, 1.0, width)
+    depth = cv2.GaussianBlur(stroke, (0, 0), 2)[..., None]
+    noise = np.random.default_rng(0).normal(0, 1.5, pixels.shape)
+    marked = (pixels * (np.array(ink) / 255) ** depth + noise).clip(0, 255).astype(np.uint8)
+    return survey(picture_slide(marked, MPP))
+
+
+@pytest.fixture(scope="module")
+def tissue(pixels):
+    found = survey(picture_slide(pixels, MPP))
+    assert found.inked.is_empty
+    return found.tissue
+
+
+@pytest.mark.parametrize("ink", [*INKS, (240, 150, 40), (240, 220, 60), (130, 80, 50)])
+def test_a_wide_stroke_near_tissue_costs_none_and_hides_none(pixels, tissue, ink):
+    y = int(tissue.bounds[3]) + 10 + 150
+    found = penned(pixels, ink, (0, y), (1300, y), 300)
+    assert found.inked.is_empty
+    assert (found.tissue ^ tissue).area < 0.01 * tissue.area
+
+
+@pytest.mark.parametrize("ink", [*INKS[:5], (1, 1, 1), (240, 150, 40)])
+def test_tissue_under_a_stroke_is_named(pixels, tissue, ink):
+    found = penned(pixels, ink, (220, 0), (220, 900), 120)
+    covered = tissue & shapely.box(160, 0, 280, 900)
+    assert (found.inked & covered).area > 0.9 * covered.area
+    assert found.inked.area < 1.8 * covered.area
+    assert (found.inked & found.tissue).area < 1
+    assert (tissue - found.tissue - found.inked).area < 0.02 * tissue.area
+
+
+@pytest.mark.parametrize("lamp", [0.6, 0.78, (0.85, 0.93, 1), (1, 0.95, 0.8), (0.7, 0.78, 0.7)])
+def test_dim_or_tinted_glass(pixels, tissue, lamp):
+    found = survey(picture_slide((pixels * lamp).astype(np.uint8), MPP))
+    assert found.inked.is_empty
+    assert (found.tissue ^ tissue).area < 0.01 * tissue.area

@@ -15,15 +15,20 @@ from gastropath.slides.overview import (
     without_small,
 )
 
+# Optical densities
 _FAINTEST_INK = 0.18
 _FAINTEST_COVER = 0.45
-"""Fainter ink leaves tissue plain to see. These and the next two are optical densities."""
-_DENSE_INK = 1.0
+"""Fainter ink leaves tissue plain to see."""
+_DENSE_INK = 2.0
+"""Of all three channels together."""
 _OPAQUE = 1.8
+_PALEST_TISSUE = 0.12
 _LEAST_DETAIL = 0.003
-"""By how much tissue's fine detail is stronger in green than in red. Dust's is not."""
+_NOISE = 0.002
+"""On bare glass. It grows as the light falls."""
+
 _SMALLEST_MARK_UM2 = 30_000
-_SMALLEST_HIDDEN_UM2 = 20_000
+_SMALLEST_HIDDEN_UM2 = 40_000
 _WIDEST_RIM_PX = 10
 _LONGEST_CROSSING_PX = 400
 _HIDDEN_DEPTH_PX = 20
@@ -57,13 +62,13 @@ def pen_marks(view: Overview, odd: Mask, smooth: Mask) -> Mask:
 
 def _continued(view: Overview, bare: Mask) -> Mask:
     """Ink in the colours of H&E runs on over tissue as far as all is darker than the ink alone."""
-    if not bare.any() or np.median(view.green[bare]) < _DENSE_INK:
+    channels = (view.red, view.green, view.blue)
+    if not bare.any() or sum(np.median(channel[bare]) for channel in channels) < _DENSE_INK:
         return bare
     darker = np.ones_like(bare)
-    for channel in (view.red, view.green, view.blue):
+    for channel in channels:
         darker &= channel > 0.9 * np.median(channel[bare])
-    _, labels = cv2.connectedComponents((opened(darker, 11) | bare).view(np.uint8))
-    return np.isin(labels, np.unique(labels[bare]))
+    return _joined(bare, opened(darker, 11))
 
 
 def beside_ink(stained: Mask, ink: Mask) -> Mask:
@@ -79,22 +84,52 @@ def beside_ink(stained: Mask, ink: Mask) -> Mask:
 def hidden_tissue(view: Overview, marks: Mask, tissue: Mask) -> Mask:
     """Tissue that shows through the marks, and that which may lie under their opaque parts."""
     hidden = np.zeros_like(marks)
+    if not marks.any():
+        return hidden
+    passed_over = opened((view.green > _FAINTEST_INK) & ~tissue, 3)
+    marks = _joined(marks, passed_over)
     for box, mark in _each(marks, _HIDDEN_DEPTH_PX):
         part = view.part(box)
-        showing = _showing(part, mark)
+        inside = ~grown(~mark, 4)
+        showing = _showing(part, inside)
         meeting = grown(mark, 3) & tissue[box]
-        opaque = grown(part.green > _OPAQUE, 2)
-        hidden[box] |= mark & (showing | (opaque & _spanned(meeting | showing)))
+        dark = grown(part.green > _OPAQUE, 2) | _denser(part, inside)
+        hidden[box] |= mark & (showing | (dark & _spanned(meeting | showing)))
     return without_small(hidden, _SMALLEST_HIDDEN_UM2)
 
 
-def _showing(view: Overview, mark: Mask) -> Mask:
-    inside = ~grown(~mark, 4)
-    red, green = (np.abs(channel - blurred(channel, 5)) for channel in (view.red, view.green))
-    noise = 0.002 * np.exp(view.green)
-    detail = blurred((green - red - noise) * inside, 9)
-    showing = opened(closed(inside & view.textured & (detail > _LEAST_DETAIL), 11), 7)
-    return grown(showing, 5)
+def _showing(view: Overview, inside: Mask) -> Mask:
+    """Fine detail of another colour than the ink's own mottling, or as strong as tissue's."""
+    densities = np.dstack([view.red, view.green, view.blue])
+    ground = blurred(densities, 5)
+    detail = densities - ground
+    along = (detail * ground).sum(2) / (np.square(ground).sum(2) + 1e-6)
+    across = np.linalg.norm(detail - along[..., None] * ground, axis=2)
+    noise = _NOISE * np.exp(densities.max(2))
+    coloured = blurred((across - noise) * inside, 9) > _LEAST_DETAIL
+    greener = np.abs(detail[..., 1]) - np.abs(detail[..., 0])
+    strong = view.textured & (blurred((greener - noise) * inside, 9) > _LEAST_DETAIL)
+    return _solid(inside & (coloured | strong))
+
+
+def _denser(view: Overview, inside: Mask) -> Mask:
+    """Darker than the thinnest parts of the mark, which are likely to lie on bare glass."""
+    if not inside.any():
+        return inside
+    green = blurred(view.green, 9)
+    denser = green > np.percentile(green[inside], 25) + _PALEST_TISSUE
+    return _solid(denser & inside)
+
+
+def _solid(mask: Mask) -> Mask:
+    """Without specks, and grown back to the edge of the mark."""
+    return grown(without_small(opened(closed(mask, 11), 7), _SMALLEST_HIDDEN_UM2), 5)
+
+
+def _joined(seeds: Mask, mask: Mask) -> Mask:
+    """`seeds`, and the parts of `mask` that touch them."""
+    _, labels = cv2.connectedComponents((mask | seeds).view(np.uint8))
+    return np.isin(labels, np.unique(labels[seeds]))
 
 
 def _spanned(mask: Mask) -> Mask:

@@ -15,6 +15,9 @@ Density = NDArray[np.float32]
 OVERVIEW_MPP = 8.0
 _LEAST_TEXTURE = 0.012
 """Fine detail in tissue, relative to its density. Ink is smoother."""
+_NOISY_DENSITY = 0.9
+_NOISE_LEVELS = 1.5
+"""In what is denser than that, a step or so of brightness is the camera's noise, and no detail."""
 _USUAL_GLASS = 245
 _DIMMEST_GLASS = 110
 _STRONGEST_TINT = 0.3
@@ -35,9 +38,12 @@ class Overview:
         """The overview of a picture that is at `OVERVIEW_MPP`."""
         brightness = np.arange(1, 257)
         tables = [np.log(white / brightness).clip(0).astype(np.float32) for white in _glass(pixels)]
-        red, green, blue = map(cv2.LUT, cv2.split(pixels), tables)
+        channels = cv2.split(pixels)
+        red, green, blue = map(cv2.LUT, channels, tables)
+        noise = (tables[1] > _NOISY_DENSITY) * _NOISE_LEVELS / brightness
+        least = np.maximum(_LEAST_TEXTURE * tables[1], noise.astype(np.float32))
         detail = cv2.medianBlur(cv2.absdiff(green, cv2.medianBlur(green, 3)), 5)
-        detailed = (detail > _LEAST_TEXTURE * green).astype(np.float32)
+        detailed = detail > cv2.LUT(channels[1], least)
         textured = blurred(detailed, 5) > 0.1
         return cls(blurred(red, 3), blurred(green, 3), blurred(blue, 3), textured)
 

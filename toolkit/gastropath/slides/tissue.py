@@ -51,6 +51,8 @@ def survey(slide: Slide) -> Survey:
     if not hidden.any():
         return Survey(outline(tissue), shapely.Polygon())
     inked = outline(hidden)
+    enclosed = window.mask(inked).view(np.bool_) & ~hidden  # as by a ring of pen
+    inked = inked.difference(outline(without_small(opened(enclosed, 7), _LARGEST_LUMEN_UM2)))
     return Survey(outline(tissue).difference(inked), inked)
 
 
