@@ -157,17 +157,17 @@ def test_another_series_or_size_is_refused(small_slide, tmp_path, args, width, r
         QuPathImage("a", builder, {"width": width, "height": 1003}).open()
 
 
-def test_a_compression_that_openslide_lacks_is_left_to_qupath(tmp_path):
+def test_a_compression_that_we_lack_is_left_to_qupath(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.zeros((16, 16, 3), np.uint8), tile=(16, 16))
     with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as file:
-        file.pages.first.tags["Compression"].overwrite(tifffile.COMPRESSION.JPEG2000)
+        file.pages.first.tags["Compression"].overwrite(tifffile.COMPRESSION.JBIG)
     builder = {
         "builderType": "uri",
         "providerClassName": "BioFormatsServerBuilder",
         "uri": (tmp_path / "a.tif").as_uri(),
     }
     sides = {f"pixel{side}": {"value": 0.5, "unit": "µm"} for side in ("Width", "Height")}
-    with pytest.raises(UnmatchedImageError, match="OpenSlide cannot read"):
+    with pytest.raises(UnmatchedImageError, match="its compression"):
         QuPathImage("a", builder, {"pixelCalibration": sides}).open()
 
 

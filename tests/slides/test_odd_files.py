@@ -6,7 +6,6 @@ import zlib
 
 import cv2
 import numpy as np
-import openslide
 import pytest
 import simplejpeg
 import tifffile
@@ -96,8 +95,8 @@ def test_a_label_or_macro_picture_is_never_the_slide(opened, content):
         (leica().replace(b"</scn>", b"      "), "such as a label"),
         (leica(objective=""), "makes OpenSlide crash"),
         (tiff((SCAN[..., 0], TILED)), "no colour"),
-        (tiff((SCAN.astype(np.uint16) * 16, {})), "12-bit"),
-        (tiff((SCAN.astype(np.uint16) * 16, TILED)), "12-bit"),
+        (tiff((SCAN.astype(np.float32), {"photometric": "rgb"})), "8 to 16 bits"),
+        (cv2.imencode(".png", SCAN.astype(np.uint16) * 16)[1].tobytes(), "12-bit"),
         (tiff((SCAN, {"extratags": [(274, "H", 1, 3, True)]})), "turned"),
     ],
     ids=range(7),
@@ -108,7 +107,6 @@ def test_what_would_be_misread_is_refused(opened, content, cause):
 
 
 def test_missing_tiles_are_glass_and_do_not_move_the_origin(opened):
-    pytest.importorskip("imagecodecs")
     with opened(tiff(jpeg_page(PINK, missing=(0, 3)))) as slide:
         assert (slide.width, slide.origin) == (384, (0, 0))
         glass, tissue = slide.read(Window(127, 9, 2, 1, 1))[0]
@@ -116,12 +114,10 @@ def test_missing_tiles_are_glass_and_do_not_move_the_origin(opened):
     assert tissue.tolist() == pytest.approx(PINK, abs=3)
 
 
-def test_tiles_whose_markers_contradict_the_file_look_as_in_qupath(opened, tmp_path):
-    pytest.importorskip("imagecodecs")
+def test_tiles_whose_markers_contradict_the_file_follow_their_markers(opened):
     content = tiff(jpeg_page(PINK, photometric="rgb", compressionargs={"outcolorspace": "RGB"}))
-    with opened(content) as slide, openslide.OpenSlide(tmp_path / "slide.tif") as scan:
-        shown = scan.read_region((9, 9), 0, (1, 1)).getpixel((0, 0))[:3]
-        assert tuple(slide.read(Window(9, 9, 1, 1, 1))[0, 0]) == shown != PINK
+    with opened(content) as slide:
+        assert slide.read(Window(9, 9, 1, 1, 1))[0, 0].tolist() == pytest.approx(PINK, abs=3)
 
 
 def test_pictures_are_read_as_stored_in_8_bits(opened):
@@ -154,12 +150,12 @@ def test_picture_bombs_are_refused_quickly(tmp_path):
     long = {"ImageWidth": 6 * 2**20, "ImageLength": 16, "TileWidth": 2**20, "TileLength": 16}
     cases = {
         "a.png": (png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:], "large"),
-        "script.png": ("%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "cannot be opened"),
+        "script.png": ("%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "what its name says"),
         "strips.tif": (retagged(tiff((SCAN, {})), **huge), "too large"),
         "tiles.tif": (retagged(tiled, **huge), "do not fit"),
         "tile.tif": (retagged(tiled, TileWidth=2**16, TileLength=2**16), "do not fit"),
         "circle.tif": (circular(tiff((SCAN, {}), (LABEL, {}))), "in a circle"),
-        "long.tif": (retagged(tiled, **long), "which no slide is"),
+        "long.tif": (retagged(tiled, **long), "too large"),
     }
     assert refusals(open_slide, cases, tmp_path, 0.5) == {}
 
@@ -172,6 +168,8 @@ def read_corner(path):
 SAMPLES = {
     "tiles.tif": tiff((SCAN, TILED), (SCAN[::2, ::2], REDUCED)),
     "strips.tif": tiff((SCAN[:16, :16], {"compression": "zlib"})),
+    "jpeg.tif": tiff(jpeg_page(PINK)),
+    "planes.tif": tiff((np.moveaxis(SCAN[:16, :16], 2, 0), {"photometric": "rgb"})),
     "a.png": cv2.imencode(".png", SCAN[:16, :16])[1].tobytes(),
     "a.jpg": cv2.imencode(".jpg", SCAN[:16, :16])[1].tobytes(),
 }

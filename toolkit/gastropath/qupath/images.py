@@ -14,13 +14,14 @@ import openslide
 from gastropath.errors import GastropathError
 from gastropath.pixel_size import square_mpp
 from gastropath.slides import Pixels, Slide, open_slide
-from gastropath.slides.files import UnsupportedError
+from gastropath.slides.refusals import UnsupportedError
 from gastropath.slides.slide import Level
 
 Json = Mapping[str, Any]
 
 _TURNS = {"ROTATE_NONE": 0, "ROTATE_90": 1, "ROTATE_180": 2, "ROTATE_270": 3}
-_SAME_IN_EVERY_READER = (".svs", ".tif", ".tiff", ".png", ".jpg", ".jpeg")
+_SAME_IN_EVERY_READER = (None, "aperio", "dicom", "generic-tiff")
+"""OpenSlide's names of formats. Bio-Formats crops, stitches or splits the others its own way."""
 
 
 class UnmatchedImageError(GastropathError):
@@ -114,25 +115,21 @@ class QuPathImage:
         if reader == "OpenslideServerBuilder":
             slide = self._opened()
             return _uncropped(slide, self.file) if "--no-crop" in args else slide
-        plain = self.file.suffix.lower() in _SAME_IN_EVERY_READER
+        plain = openslide.OpenSlide.detect_format(self.file) in _SAME_IN_EVERY_READER
         if not (plain and self.metadata and args in ([], ["--series", "0"])):
             raise UnmatchedImageError(self.name, f"it is read by {' '.join([reader, *args])}")
         return self._opened()
 
     def _opened(self) -> Slide:
-        mpp = self.mpp
         if not self.file.is_file():
             raise GastropathError(
                 f"The file of {self.name} is missing: {self.file}. Open the project in QuPath, "
                 "which asks where it is."
             )
         try:
-            return open_slide(self.file, mpp)
-        except GastropathError as error:
-            unsupported = isinstance(error, UnsupportedError)
-            if mpp is None or (openslide.OpenSlide.detect_format(self.file) and not unsupported):
-                raise
-            raise UnmatchedImageError(self.name, str(error).rstrip(".")) from error
+            return open_slide(self.file, self.mpp)
+        except UnsupportedError as error:
+            raise UnmatchedImageError(self.name, error.cause) from error
 
 
 def _uncropped(slide: Slide, file: Path) -> Slide:

@@ -2,24 +2,30 @@
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import BinaryIO, cast
 
 import cv2
 import numpy as np
 import openslide
 import simplejpeg
-import tifffile
 
-from gastropath.errors import GastropathError
+from gastropath.slides.colour_space import is_ycbcr
+from gastropath.slides.refusals import UnsupportedError, damaged
 from gastropath.slides.slide import GLASS, Pixels
 from gastropath.slides.window import Window
 
+_SAMPLED_PLACES = [(x / 8, y / 8) for y in (4, 1, 7) for x in (4, 0, 6, 2)]
+"""As parts of a level's width and height."""
+_ADOBE_MARKER = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00"
+_START_OF_SCAN = b"\xff\xda"
 
-def damaged(name: str, detail: object) -> GastropathError:
-    return GastropathError(
-        f"{name} is damaged or incomplete ({detail}). Copy it again from the scanner or archive."
-    )
+
+def downsample_of(size: tuple[int, int], full: tuple[int, int]) -> float:
+    """How many pixels of the `full` size one pixel of `size` spans, as OpenSlide reckons it."""
+    return (full[0] / size[0] + full[1] / size[1]) / 2
 
 
 def shrink(pixels: Pixels, reduction: int) -> Pixels:
@@ -42,6 +48,11 @@ class TiledLevel(ABC):
 
     @abstractmethod
     def tile(self, column: int, row: int, reduction: int) -> Pixels: ...
+
+    def sampled_tiles(self) -> list[tuple[int, int]]:
+        """The columns and rows of a few tiles from all over the level."""
+        columns, rows = np.divide(self.size, self.tile_size)
+        return list(dict.fromkeys((int(x * columns), int(y * rows)) for x, y in _SAMPLED_PLACES))
 
     def read(self, x: int, y: int, width: int, height: int, reduction: int) -> Pixels:
         pixels = np.full((height, width, 3), GLASS, np.uint8)
@@ -84,7 +95,8 @@ class OpenSlideLevel(TiledLevel):
         try:
             rgba = np.asarray(self.slide.read_region(corner, self.index, self.tile_size))
         except openslide.OpenSlideError as error:
-            raise damaged(self.name, error) from error
+            refusal = UnsupportedError if "support" in str(error) else damaged
+            raise refusal(self.name, error) from error
         pixels = cast(Pixels, cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB))
         pixels[rgba[..., 3] == 0] = GLASS
         return shrink(pixels, reduction)
@@ -105,41 +117,64 @@ class SharedFile:
 
 @dataclass(frozen=True)
 class JpegLevel(TiledLevel):
-    """JPEG tiles decoded straight from a TIFF file, at reduced scale where that serves.
+    """JPEG tiles decoded straight from a TIFF or DICOM file, at reduced scale where that serves.
 
     This is several times faster than OpenSlide, which always decodes at full scale.
     """
 
     name: str
     data: SharedFile
-    page: tifffile.TiffPage
-
-    @staticmethod
-    def can_read(page: tifffile.TiffPage) -> bool:
-        return (
-            page.is_tiled
-            and page.compression == tifffile.COMPRESSION.JPEG
-            and page.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
-            and page.shape[2:] == (3,)
-            and page.tilewidth % 8 == page.tilelength % 8 == 0
-            and all(page.databytecounts)
-        )
+    offsets: Sequence[int]
+    lengths: Sequence[int]
+    """In bytes, row by row. A tile of length 0 was not scanned."""
+    tables: bytes
+    """A JPEG stream with the tables that all tiles share, or nothing."""
+    tagged_ycbcr: bool
 
     def tile(self, column: int, row: int, reduction: int) -> Pixels:
+        if stream := self._stream(column, row):
+            return self._decoded(stream, reduction, self._ycbcr)
         across, down = self.tile_size
-        index = row * -(-self.size[0] // across) + column
-        stored = self.data.read(self.page.dataoffsets[index], self.page.databytecounts[index])
-        stream = self._header() + stored[2:]
-        try:
-            pixels: Pixels = simplejpeg.decode_jpeg(
-                stream, min_width=across // reduction, min_height=down // reduction
-            )
-        except ValueError as error:
-            raise damaged(self.name, error) from error
-        return pixels
+        return np.full((down // reduction, across // reduction, 3), GLASS, np.uint8)
 
-    def _header(self) -> bytes:
-        """TIFF keeps the shared tables and the colour space outside the tiles' own streams."""
-        transform = b"\0" if self.page.photometric == tifffile.PHOTOMETRIC.RGB else b"\1"
-        adobe_marker = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00" + transform
-        return b"\xff\xd8" + adobe_marker + (self.page.jpegtables or b"")[2:-2]
+    @cached_property
+    def _ycbcr(self) -> bool:
+        first = next(self._sampled_streams(), b"")
+        stated = self.tagged_ycbcr or b"JFIF\0" in first.partition(_START_OF_SCAN)[0]
+        samples = (self._decoded(stream, 8, ycbcr=False) for stream in self._sampled_streams())
+        return is_ycbcr(samples, stated)
+
+    def _sampled_streams(self) -> Iterator[bytes]:
+        """The longest is one of them, as it holds tissue even where most tiles are missing."""
+        row, column = divmod(int(np.argmax(self.lengths)), self._columns)
+        places = [*self.sampled_tiles(), (column, row)]
+        return filter(None, (self._stream(*place) for place in places))
+
+    @property
+    def _columns(self) -> int:
+        return -(-self.size[0] // self.tile_size[0])
+
+    def _stream(self, column: int, row: int) -> bytes:
+        index = row * self._columns + column
+        return self.data.read(self.offsets[index], self.lengths[index])
+
+    def _decoded(self, stream: bytes, reduction: int, ycbcr: bool) -> Pixels:
+        """Our own marker names the colour space, and those in the file are made void."""
+        header, marker, scan = stream[2:].partition(_START_OF_SCAN)
+        header = (self.tables[2:-2] + header).replace(b"JFIF\0", b"void\0")
+        header = header.replace(b"\x0eAdobe", b"\x0evoid\0")
+        whole = b"".join([b"\xff\xd8", _ADOBE_MARKER, bytes([ycbcr]), header, marker, scan])
+        across, down = self.tile_size
+        try:
+            height, width, *_ = simplejpeg.decode_jpeg_header(whole)
+            if width > across or height > down:
+                raise ValueError("a tile is larger than the file says")
+            small = {"min_width": -(-width // reduction), "min_height": -(-height // reduction)}
+            pixels: Pixels = simplejpeg.decode_jpeg(whole, **small)
+        except (ValueError, KeyError) as error:
+            raise damaged(self.name, error) from error
+        if (width, height) == self.tile_size:
+            return pixels
+        tile = np.full((down // reduction, across // reduction, 3), GLASS, np.uint8)
+        tile[: pixels.shape[0], : pixels.shape[1]] = pixels
+        return tile

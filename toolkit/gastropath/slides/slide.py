@@ -56,6 +56,15 @@ class Slide:
     resources: ExitStack = field(default_factory=ExitStack, repr=False)
     other_scenes: Sequence[Scene] = ()
     """The file's further scenes that hold tissue. Nothing in them is searched."""
+    mpp_override: str = ""
+    """A sentence for the report, where the user's `mpp` is not the one that the file states."""
+    mpp_doubt: str = ""
+    """A sentence for the report, where `mpp` does not fit the file's magnification."""
+    nanometre_grid: tuple[float, float, float, float] | None = None
+    """For Hamamatsu's annotations: nm from the glass's centre to the scan's left and top edges,
+    and nm a pixel across and down."""
+    origin_varies: bool = False
+    """Whether QuPath may give this file to Bio-Formats, which counts from another corner."""
 
     @property
     def outline(self) -> shapely.Polygon:
