@@ -8,6 +8,7 @@ import openslide
 
 from gastropath.errors import GastropathError
 from gastropath.pixel_size import checked_mpp
+from gastropath.slides.dicom import dicom_slides, is_dicom
 from gastropath.slides.pictures import picture_slide, read_picture
 from gastropath.slides.refusals import UnsupportedError, damaged
 from gastropath.slides.scanners import open_scan
@@ -24,15 +25,13 @@ _LONGEST_SIDE_MM = 250
 
 
 def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
-    """Open a scanner's file, a TIFF or a plain picture.
+    """Open a scanner's file, a TIFF, a plain picture, or the folder of one DICOM slide.
 
     `mpp` overrides the file's pixel size, and is needed where the file states none.
     """
     path = Path(path)
     if path.is_dir():
-        raise GastropathError(
-            f"{path} is a folder. Give one slide's file, or use `gastropath batch` for many."
-        )
+        return replace(open_slide(_only_dicom_slide(path), mpp), name=path.resolve().name)
     if not path.is_file():
         raise GastropathError(f"There is no slide file at {path}. Check the path.")
     with ExitStack() as resources:
@@ -44,6 +43,16 @@ def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
             ) from error
         _check_length(slide)
         return replace(slide, resources=resources.pop_all())
+
+
+def _only_dicom_slide(folder: Path) -> Path:
+    slides = dicom_slides(folder)
+    if len(slides) == 1:
+        return slides[0]
+    held = f" of {len(slides)} DICOM slides" if slides else ""
+    raise GastropathError(
+        f"{folder} is a folder{held}. Give one slide's file, or use `gastropath batch` for many."
+    )
 
 
 def _opened(path: Path, mpp: float | None, resources: ExitStack) -> Slide:
@@ -64,6 +73,8 @@ def _opened(path: Path, mpp: float | None, resources: ExitStack) -> Slide:
         raise damaged(path.name, "it does not hold what its name says")
     if path.suffix.lower() == ".mrxs":
         raise damaged(path.name, f"the folder {path.stem} beside it, with Slidedat.ini, is missing")
+    if is_dicom(path):
+        raise UnsupportedError(path.name, "it is DICOM, but not a whole-slide image")
     raise UnsupportedError(
         path.name, "it is not a slide or picture in a format that Gastropath reads"
     )

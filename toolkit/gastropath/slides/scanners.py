@@ -14,6 +14,7 @@ from gastropath.errors import GastropathError
 from gastropath.pixel_size import settled_size
 from gastropath.slides.aperio import aperio_levels
 from gastropath.slides.colour_space import has_false_colour
+from gastropath.slides.dicom import dicom_levels
 from gastropath.slides.levels import OpenSlideLevel, SharedFile, TiledLevel
 from gastropath.slides.refusals import UnsupportedError, damaged, false_colour
 from gastropath.slides.slide import Slide
@@ -44,6 +45,8 @@ def open_scan(path: Path, vendor: str, mpp: float | None, resources: ExitStack) 
         levels = aperio_levels(levels, pages, path.name, data)
         sources |= size_in_tags(pages[0])
         magnification = float(scan.properties.get("openslide.objective-power", 0))
+    elif vendor == "dicom":
+        levels = dicom_levels(path, levels, resources)
     size = settled_size(sources, mpp, path.name, magnification)
     _check_colours(levels[0])
     x, y, width, height = _bounds(scan)
