@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Iterable
-from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 import shapely
-from defusedxml.ElementTree import DefusedXMLParser
 from pydantic import BaseModel
 from shapely.geometry.base import BaseGeometry
 
-from gastropath.errors import GastropathError
-from gastropath.objects.geojson import MALFORMED, Json, objects_of, problem
+from gastropath.objects.geojson import Json, objects_of
 from gastropath.objects.model import Kind, PathObject
 from gastropath.objects.vocabulary import colour_of
+from gastropath.objects.xml_reader import XmlReader, decimal
 
 _NO_GROUP = "None"
-_MOST_LEVELS = 100
 _AUTOMATIC_NAME = re.compile(r"Annotation \d+|_\d+")
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -28,52 +26,26 @@ class _Extras(BaseModel):
     measurements: dict[str, float] = {}
 
 
-class _Reader:
-    """A parser's target. It builds no tree, which for a resection would take gigabytes."""
+class _Reader(XmlReader):
+    viewer = "ASAP"
 
     def __init__(self, name: str) -> None:
-        self.name = name
-        self.objects: list[PathObject] = []
-        self.number = 0
-        self.open: list[dict[str, str]] = []
+        super().__init__(name)
         self.corners: list[tuple[int, float, float]] = []
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if not self.open and tag != "ASAP_Annotations":
-            raise GastropathError(
-                f"{self.name} is not ASAP's XML. Use that, GeoJSON or W3C annotations."
-            )
-        self.open.append(attributes)
-        if len(self.open) > _MOST_LEVELS:
-            raise ParseError("it is nested too deeply")
-
-    def end(self, tag: str) -> None:
-        attributes = self.open.pop()
-        try:
-            match tag.rpartition("}")[2]:
-                case "Coordinate":
-                    x, y = attributes["X"].replace(",", "."), attributes["Y"].replace(",", ".")
-                    self.corners.append((int(attributes["Order"]), float(x), float(y)))
-                case "Annotation":
-                    self.corners.sort(key=lambda corner: corner[0])
-                    self.objects += objects_of(_feature(attributes, [c[1:] for c in self.corners]))
-                    self.number, self.corners = self.number + 1, []
-        except MALFORMED as error:
-            raise GastropathError(
-                f"Annotation {self.number + 1} of {self.name} cannot be read ({problem(error)}). "
-                "Draw it again in ASAP."
-            ) from error
+    def ended(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "Coordinate":
+            x, y = decimal(attributes["X"]), decimal(attributes["Y"])
+            self.corners.append((int(attributes["Order"]), x, y))
+        elif tag == "Annotation":
+            self.corners.sort(key=lambda corner: corner[0])
+            self.objects += objects_of(_feature(attributes, [c[1:] for c in self.corners]))
+            self.number, self.corners = self.number + 1, []
 
 
 def from_asap(content: bytes, name: str) -> list[PathObject]:
     """An annotation's group is its class."""
-    parser = DefusedXMLParser(target=(reader := _Reader(name)), forbid_dtd=True)
-    try:
-        parser.feed(content)
-        parser.close()
-    except (ParseError, ValueError, LookupError) as error:
-        raise GastropathError(f"{name} is not valid XML ({error}). Save it again.") from error
-    return reader.objects
+    return _Reader(name).read(content)
 
 
 def _feature(annotation: dict[str, str], xy: list[tuple[float, float]]) -> Json:

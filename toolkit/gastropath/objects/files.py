@@ -17,9 +17,12 @@ from gastropath.errors import GastropathError
 from gastropath.objects.asap import from_asap
 from gastropath.objects.geojson import GIVE_OBJECTS, from_geojson
 from gastropath.objects.geometry import for_qupath
+from gastropath.objects.imagescope import ImageScopeReader
 from gastropath.objects.model import PathObject
+from gastropath.objects.ndpa import NanometreGrid, NdpaReader
 from gastropath.objects.vocabulary import CELL_ROLES, role_of
 from gastropath.objects.w3c import from_w3c, is_w3c
+from gastropath.objects.xml_reader import foreign_xml, root_tag
 from gastropath.storage.text import decode
 
 _MOST_MEGABYTES = 1000
@@ -29,14 +32,15 @@ _NOT_PUNCTUATION = bytes(range(256)).translate(None, b"[{<,")
 _UNPACKING_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, ValueError)
 
 
-def read_objects(path: Path | str) -> list[PathObject]:
-    """The objects in a file of GeoJSON, W3C annotations or ASAP XML, which may be compressed.
+def read_objects(path: Path | str, grid: NanometreGrid | None = None) -> list[PathObject]:
+    """The objects in a file of GeoJSON, W3C annotations, or ASAP's, ImageScope's or NDP.view's XML.
 
-    Pass them through `placed` before using them on a slide.
+    It may be compressed. A file that `is_ndpa` needs its slide's `nanometre_grid`.
+    Pass the objects through `placed` before using them on a slide.
     """
     path = Path(path)
-    if _is_asap(path):
-        return usable(from_asap(_content(path), path.name), path.name)
+    if _is_xml(path) or is_ndpa(path):
+        return usable(_from_xml(_content(path), path, grid), path.name)
     try:
         document = json.loads(decode(_content(path), path.name, GIVE_OBJECTS))
         objects = (from_w3c if is_w3c(document) else from_geojson)(document, path.name)
@@ -45,6 +49,22 @@ def read_objects(path: Path | str) -> list[PathObject]:
     except RecursionError as error:
         raise GastropathError(f"{path.name} is nested too deeply. {GIVE_OBJECTS}") from error
     return usable(objects, path.name)
+
+
+def _from_xml(content: bytes, path: Path, grid: NanometreGrid | None) -> list[PathObject]:
+    match root_tag(content, path.name):
+        case "ASAP_Annotations" if _is_xml(path):
+            return from_asap(content, path.name)
+        case "Annotations" if _is_xml(path):
+            return ImageScopeReader(path.name).read(content)
+        case "annotations" if is_ndpa(path):
+            if grid is None:
+                raise GastropathError(
+                    f"{path.name} can be placed only on the Hamamatsu slide on which it was drawn. "
+                    "Give that .ndpi file as the slide."
+                )
+            return NdpaReader(path.name, grid).read(content)
+    raise foreign_xml(path.name)
 
 
 def _content(path: Path) -> bytes:
@@ -91,7 +111,12 @@ def _too_large(path: Path, limit: str) -> GastropathError:
     )
 
 
-def _is_asap(path: Path | str) -> bool:
+def is_ndpa(path: Path | str) -> bool:
+    """Whether the file is NDP.view's, which cannot be read before its slide is open."""
+    return str(path).lower().endswith((".ndpa", ".ndpa.gz"))
+
+
+def _is_xml(path: Path | str) -> bool:
     return str(path).lower().endswith((".xml", ".xml.gz"))
 
 
@@ -99,8 +124,14 @@ def placed(
     objects: list[PathObject], path: Path | str, origin: tuple[int, int]
 ) -> list[PathObject]:
     """The objects read from `path`, in QuPath's coordinates on a slide with this `origin`."""
-    if not _is_asap(path) or origin == (0, 0):
+    if not _is_xml(path) or origin == (0, 0):
         return objects
+    path = Path(path)
+    if root_tag(_content(path), path.name) != "ASAP_Annotations":
+        raise GastropathError(
+            f"{path.name} cannot be placed: ImageScope may turn or shift a slide that has bounds, "
+            "such as Leica's. Draw the outlines in QuPath."
+        )
     return [
         replace(item, geometry=for_qupath(shapely.transform(item.geometry, lambda xy: xy - origin)))
         for item in objects
