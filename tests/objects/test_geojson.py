@@ -114,15 +114,31 @@ def test_an_object_imported_twice_counts_once_and_a_shared_id_loses_nothing(read
         ({"hello": 1}, "not GeoJSON"),
         ({"type": "Feature"}, "no geometry"),
         (feature(SQUARE | {"plane": {"z": -1}}), "plane"),
-        ([feature(), feature(None)], "Object 2"),
+        ([feature(), feature(7)], "Object 2"),
         (feature({"type": "Polygon", "coordinates": [[[0, 0], [1, "x"], [2, 2]]]}), "Object 1"),
         (feature({"type": "Point", "coordinates": [float("nan"), 0]}), "not a position"),
-        (feature({"type": "Polygon", "coordinates": [[[0, 0], [1, 1], [2, 2]]]}, name="A1"), "A1"),
     ],
 )
 def test_bad_files_name_the_cause(read, document, cause):
     with pytest.raises(GastropathError, match=cause):
         read(document)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        None,
+        {"type": "Point", "coordinates": []},
+        {"type": "Polygon", "coordinates": []},
+        {"type": "Polygon", "coordinates": [[[0, 0], [1, 1], [2, 2]]]},
+        {"type": "GeometryCollection", "geometries": []},
+    ],
+    ids=str,
+)
+def test_an_empty_annotation_stays_as_a_point_and_an_empty_detection_goes(read, shape):
+    drawn, found = feature(shape, name="A1"), feature(shape, objectType="detection")
+    (item,) = read([drawn, found])
+    assert (item.name, item.geometry) == ("A1", shapely.Point(0, 0))
 
 
 def test_the_writer_keeps_to_what_every_qupath_takes():

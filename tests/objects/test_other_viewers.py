@@ -92,7 +92,6 @@ def test_w3c_shapes(read, value, expected):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (asap([(0, 0, 0), (1, 5, 5)]), "encloses no area"),
         (asap([(0, "nan", 0)], "Dot"), "Annotation 1 of a.xml"),
         (asap([(0, 0, 0)], "Blob"), "its type is “Blob”"),
         (b"<Annotations/>", "not ASAP's XML"),

@@ -96,7 +96,7 @@ _OBJECT = st.builds(
 
 @given(st.lists(_OBJECT, max_size=3))
 def test_any_objects_survive_geojson(objects):
-    again = usable(from_geojson(json.loads(to_geojson(objects)), "ours"), "ours")
+    again = usable(from_geojson(json.loads(to_geojson(objects)), "ours"))
     assert [replace(item, class_colour=None) for item in again] == objects
 
 

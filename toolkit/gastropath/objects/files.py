@@ -40,7 +40,7 @@ def read_objects(path: Path | str, grid: NanometreGrid | None = None) -> list[Pa
     """
     path = Path(path)
     if _is_xml(path) or is_ndpa(path):
-        return usable(_from_xml(_content(path), path, grid), path.name)
+        return usable(_from_xml(_content(path), path, grid))
     try:
         document = json.loads(decode(_content(path), path.name, GIVE_OBJECTS))
         objects = (from_w3c if is_w3c(document) else from_geojson)(document, path.name)
@@ -48,7 +48,7 @@ def read_objects(path: Path | str, grid: NanometreGrid | None = None) -> list[Pa
         raise GastropathError(f"{path.name} is not valid JSON ({error}). {GIVE_OBJECTS}") from error
     except RecursionError as error:
         raise GastropathError(f"{path.name} is nested too deeply. {GIVE_OBJECTS}") from error
-    return usable(objects, path.name)
+    return usable(objects)
 
 
 def _from_xml(content: bytes, path: Path, grid: NanometreGrid | None) -> list[PathObject]:
@@ -138,22 +138,21 @@ def placed(
     ]
 
 
-def usable(objects: list[PathObject], name: str) -> list[PathObject]:
+def usable(objects: list[PathObject]) -> list[PathObject]:
     """Each object once, with an id of its own and a shape that QuPath accepts.
 
-    An empty annotation is refused, since it may have been meant as a biopsy or a lesion.
+    An empty annotation may have been meant as a biopsy or a lesion. It stays as a point, which
+    counts for nothing and is listed in the report.
     """
     kept: dict[str, PathObject] = {}
-    for number, item in enumerate(objects, 1):
-        if (geometry := for_qupath(item.geometry)) is not item.geometry:
-            item = replace(item, geometry=geometry)
-        if item.geometry.is_empty:
+    for item in objects:
+        geometry = for_qupath(item.geometry)
+        if geometry.is_empty:
             if item.kind != "annotation" or role_of(item) in CELL_ROLES:
                 continue
-            called = item.name or item.classification or "unnamed"
-            raise GastropathError(
-                f"Object {number} of {name} ({called}) encloses no area. Redraw or delete it."
-            )
+            geometry = shapely.Point(0, 0)  # where QuPath puts an empty shape
+        if geometry is not item.geometry:
+            item = replace(item, geometry=geometry)
         if item.id in kept and kept[item.id] != item:
             item = replace(item, id="")
         kept.setdefault(item.id, item)

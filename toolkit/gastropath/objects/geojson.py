@@ -67,8 +67,9 @@ def objects_of(feature: Json) -> Iterator[PathObject]:
 
 
 def _object(feature: Json, properties: Json, kind: str) -> PathObject:
-    if not (shape := feature.get("geometry")):
+    if "geometry" not in feature:
         raise ValueError("it has no geometry")
+    shape = feature["geometry"] or {"type": "Polygon", "coordinates": []}
     classification = properties.get("classification") or {}
     if isinstance(classification, str):
         classification = {"name": classification}
@@ -179,6 +180,8 @@ def _geometry(shape: Json) -> BaseGeometry:
             return polygon(rings)
         case "MultiPolygon", list(parts):
             return merged([*map(polygon, parts)])
+        case "Point", []:
+            return shapely.Point()
         case "Point", list(position):
             return shapely.Point(_xy([position])[0])
         case "MultiPoint", list(positions):

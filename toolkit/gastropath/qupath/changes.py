@@ -27,7 +27,7 @@ T = TypeVar("T")
 def read_exported(file: Path, name: str) -> list[PathObject]:
     """The objects that QuPath exported from the image `name`, under QuPath's own ids."""
     exported = [_with_points(o, file) for o in from_geojson(json.loads(file.read_bytes()), name)]
-    objects, ids = usable(exported, name), {item.id for item in exported}
+    objects, ids = usable(exported), {item.id for item in exported}
     if twin := next((item for item in objects if item.id not in ids), None):
         raise GastropathError(
             f"“{twin.label}” on {name} shares its ID with another object, as happens when a file "
