@@ -11,6 +11,7 @@ from PIL import Image
 from abuse import fuzz, mutated_text, refusals
 from gastropath import GastropathError
 from gastropath.objects.files import placed, read_objects
+from gastropath.objects.geojson import to_geojson
 from gastropath.objects.vocabulary import Role, role_of
 from gastropath.slides import open_slide
 
@@ -85,6 +86,15 @@ def test_imagescope_shapes_names_and_classes(read):
     assert oval.geometry.area == pytest.approx(math.pi * 200, rel=0.002)
     assert (box.geometry.area, ruler.geometry.length, arrow.geometry.length) == (95, 50, 5)
     assert shapely.get_coordinates(pin.geometry).tolist() == [[7, 8]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252"])
+def test_text_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / "a.xml").write_text(imagescope(("", square(0, 9, text="Ángulo"))), encoding)
+    (item,) = read_objects(tmp_path / "a.xml")
+    (tmp_path / "a.geojson").write_text(to_geojson([item]).decode(), encoding)
+    assert item.name == "Ángulo"
+    assert read_objects(tmp_path / "a.geojson") == [item]
 
 
 def test_a_negative_region_cuts_its_own_layer_or_else_is_ignored_area(read):

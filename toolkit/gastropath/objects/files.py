@@ -56,7 +56,7 @@ def _from_xml(content: bytes, path: Path, grid: NanometreGrid | None) -> list[Pa
         case "ASAP_Annotations" if _is_xml(path):
             return from_asap(content, path.name)
         case "Annotations" if _is_xml(path):
-            return ImageScopeReader(path.name).read(content)
+            return ImageScopeReader(path.name).read(decode(content, path.name))
         case "annotations" if is_ndpa(path):
             if grid is None:
                 raise GastropathError(

@@ -27,7 +27,7 @@ class ImageScopeReader(XmlReader):
         self.negative: list[PathObject] = []
         self.cuts = 0
 
-    def read(self, content: bytes) -> list[PathObject]:
+    def read(self, content: bytes | str) -> list[PathObject]:
         """Other programs have the same outermost element, but no regions in it."""
         objects = super().read(content)
         if not self.recognised or self.positive or self.negative:

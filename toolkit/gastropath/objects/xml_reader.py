@@ -30,7 +30,7 @@ class XmlReader(ABC):
     def ended(self, tag: str, attributes: dict[str, str]) -> None:
         """Take in an element that has closed. Raises one of `MALFORMED`."""
 
-    def read(self, content: bytes) -> list[PathObject]:
+    def read(self, content: bytes | str) -> list[PathObject]:
         """The objects in the file's `content`."""
         _parse(content, self, self.name)
         return self.objects
@@ -66,7 +66,7 @@ def root_tag(content: bytes, name: str) -> str:
     return ""
 
 
-def _parse(content: bytes, target: object, name: str) -> None:
+def _parse(content: bytes | str, target: object, name: str) -> None:
     parser = DefusedXMLParser(target=target, forbid_dtd=True)
     try:
         parser.feed(content)
