@@ -102,6 +102,7 @@ def _is_crumbs(outline: Outline) -> bool:
 def _slide_notes(slide: Slide, searched_everywhere: bool) -> dict[str, str]:
     scenes = {scene.name: round(scene.area_mm2, 4) for scene in slide.other_scenes}
     notes = {record.SCENES: json.dumps(scenes) if scenes else ""}
+    notes |= {record.PIXEL_OVERRIDE: slide.mpp_override, record.PIXEL_DOUBT: slide.mpp_doubt}
     return notes | ({record.WHOLE_SLIDE: "yes"} if searched_everywhere else {})
 
 

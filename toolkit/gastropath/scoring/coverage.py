@@ -41,6 +41,8 @@ def why_not_clear(tissue: CaseTissue, unsearched: list[Unsearched]) -> str | Non
     if not any(section.tissue_mm2 > section.artefact_mm2 for section in tissue.sections):
         return "no usable tissue was searched"
     for on in tissue.slides:
+        if record.notes_on(on.slide.biopsy_annotations, record.PIXEL_DOUBT):
+            return f"the pixel size of {on.slide.name} is in doubt"
         if not any(record.WHOLE_SLIDE in item.metadata for item in on.slide.biopsy_annotations):
             return f"tissue outside the outlines on {on.slide.name} may not have been searched"
     return None

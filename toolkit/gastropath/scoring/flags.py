@@ -10,6 +10,7 @@ from gastropath.scoring.case_tissue import CaseTissue
 from gastropath.scoring.grades import StagedBiopsy
 from gastropath.scoring.object_flags import object_flags
 from gastropath.scoring.result import BiopsyResult, Flag, Unsearched
+from gastropath.sections import record
 
 _SYDNEY_SITES = Counter({"antrum": 2, "incisura": 1, "corpus": 2})
 _MUCH_ARTEFACT_PERCENT = 20
@@ -21,6 +22,7 @@ def case_flags(case: Case, tissue: CaseTissue, unsearched: Sequence[Unsearched])
         remedy = "They are left out. If only the number was wrong, correct it with QuPath's Set up."
         yield Flag(kind="conflict", text=f"{case.dropped} {remedy}")
     yield from _suspicion_flags(tissue)
+    yield from _pixel_size_flags(tissue)
     for section in tissue.sections:
         if section.why_stale:
             yield Flag(kind="stale", text=f"In {tissue.title_of(section)}, {section.why_stale}.")
@@ -32,6 +34,13 @@ def case_flags(case: Case, tissue: CaseTissue, unsearched: Sequence[Unsearched])
         yield Flag(kind="not-searched", text=text)
     for on in tissue.slides:
         yield from sorted(object_flags(on), key=str)
+
+
+def _pixel_size_flags(tissue: CaseTissue) -> Iterator[Flag]:
+    for on in tissue.slides:
+        for key in (record.PIXEL_DOUBT, record.PIXEL_OVERRIDE):
+            for note in record.notes_on(on.slide.biopsy_annotations, key):
+                yield Flag(kind="pixel-size", text=f"{on.slide.name}: {note}")
 
 
 def _suspicion_flags(tissue: CaseTissue) -> Iterator[Flag]:

@@ -31,6 +31,10 @@ UNFIT = PREFIX + "unfit"
 ANALYSED_AREA = PREFIX + "area"
 """The outline's area in pixels when it was analysed."""
 PIXEL_SIZE = PREFIX + "mpp"
+PIXEL_OVERRIDE = PREFIX + "mpp_override"
+"""A sentence, where the user's pixel size was not the one that the file states."""
+PIXEL_DOUBT = PREFIX + "mpp_doubt"
+"""A sentence, where the pixel size did not fit the file's magnification."""
 TISSUE_SHARE = "Tissue share"
 """A measurement: the part of the outline that is tissue and not glass."""
 REFUSED = "Refused"
@@ -87,6 +91,11 @@ def fingerprint_on(annotation: PathObject) -> Fingerprint | None:
         return Fingerprint.from_text(annotation.metadata.get(FINGERPRINT, ""))
     except ValueError:
         return None
+
+
+def notes_on(annotations: Iterable[PathObject], key: str) -> list[str]:
+    """The different texts that they hold under `key`."""
+    return sorted({item.metadata[key] for item in annotations if key in item.metadata})
 
 
 def other_scenes(annotations: Iterable[PathObject]) -> dict[str, float]:
