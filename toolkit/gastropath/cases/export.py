@@ -7,12 +7,12 @@ import shapely
 from PIL import Image
 
 from gastropath.cases.belonging import checked_on
-from gastropath.cases.case_folder import read_whole
+from gastropath.cases.job import SlideFile
+from gastropath.cases.placement import placed_on, read_for
 from gastropath.errors import GastropathError
 from gastropath.migrations.objects import upgraded
 from gastropath.objects import PathObject
 from gastropath.objects.asap import to_asap
-from gastropath.objects.files import placed
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.vocabulary import colour_of, is_pathologists, was_suspected
 from gastropath.printing.overlay import draw
@@ -20,7 +20,7 @@ from gastropath.sections.contents import SlideContents
 from gastropath.sections.record import REFUSED
 from gastropath.sections.section import Section
 from gastropath.sections.slide import CaseSlide
-from gastropath.slides import Slide, open_slide
+from gastropath.slides import Slide
 from gastropath.storage.folder import held, replace_each
 
 _THUMBNAIL = 2000
@@ -30,8 +30,9 @@ def export(
     objects: Path | str, slide: Path | str, out: Path | str, *, mpp: float | None = None
 ) -> list[Path]:
     """Write `<slide>.xml` and `<slide>-thumbnail.jpg` to `out`. Neither replaces a file."""
-    with open_slide(slide, mpp) as opened:
-        items = placed(read_whole(Path(objects)), objects, opened.origin)
+    source, file = SlideFile(Path(slide), mpp), Path(objects)
+    with source.open() as opened:
+        items = placed_on(opened, read_for(source, file), file)
         (stored,) = upgraded([CaseSlide(opened.name, opened.mpp, checked_on(opened, items))])
         items = _without_refused(stored)
         outlines, picture = to_asap(items, opened.origin), _thumbnail(opened, items)

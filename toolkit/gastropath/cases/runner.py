@@ -8,14 +8,14 @@ from pathlib import Path
 
 from gastropath.cases.analysis import find_objects
 from gastropath.cases.belonging import checked_on
-from gastropath.cases.case_folder import objects_files, read_whole, report_files
+from gastropath.cases.case_folder import objects_files, report_files
 from gastropath.cases.entries import with_entries
 from gastropath.cases.job import CaseJob, SlideFile, SlideJob, Steps
+from gastropath.cases.placement import placed_on, read_for
 from gastropath.cases.screening import Screening, screening_of
 from gastropath.errors import GastropathError
 from gastropath.migrations.objects import upgraded
 from gastropath.objects import PathObject
-from gastropath.objects.files import placed
 from gastropath.objects.geojson import to_geojson
 from gastropath.pixel_size import checked_mpp
 from gastropath.progress import Progress, quiet
@@ -95,12 +95,14 @@ def _read(slide: SlideJob, job: CaseJob, resources: ExitStack) -> tuple[CaseSlid
     scan = resources.enter_context(source.open())
     logger.info("Opened %d by %d pixels of %g µm", scan.width, scan.height, scan.mpp)
     if file:
-        objects = placed(objects, file, scan.origin)
+        objects = placed_on(scan, objects, file)
     return CaseSlide(scan.name, scan.mpp, checked_on(scan, objects)), scan
 
 
 def _objects(slide: SlideJob) -> list[PathObject]:
-    return read_whole(slide.objects) if isinstance(slide.objects, Path) else list(slide.objects)
+    if isinstance(slide.objects, Path):
+        return read_for(slide.source, slide.objects)
+    return list(slide.objects)
 
 
 def _analysed(

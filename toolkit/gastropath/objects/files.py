@@ -39,7 +39,7 @@ def read_objects(path: Path | str, grid: NanometreGrid | None = None) -> list[Pa
     Pass the objects through `placed` before using them on a slide.
     """
     path = Path(path)
-    if _is_xml(path) or is_ndpa(path):
+    if is_xml(path) or is_ndpa(path):
         return usable(_from_xml(_content(path), path, grid))
     try:
         document = json.loads(decode(_content(path), path.name, GIVE_OBJECTS))
@@ -53,9 +53,9 @@ def read_objects(path: Path | str, grid: NanometreGrid | None = None) -> list[Pa
 
 def _from_xml(content: bytes, path: Path, grid: NanometreGrid | None) -> list[PathObject]:
     match root_tag(content, path.name):
-        case "ASAP_Annotations" if _is_xml(path):
+        case "ASAP_Annotations" if is_xml(path):
             return from_asap(content, path.name)
-        case "Annotations" if _is_xml(path):
+        case "Annotations" if is_xml(path):
             return ImageScopeReader(path.name).read(decode(content, path.name))
         case "annotations" if is_ndpa(path):
             if grid is None:
@@ -116,7 +116,8 @@ def is_ndpa(path: Path | str) -> bool:
     return str(path).lower().endswith((".ndpa", ".ndpa.gz"))
 
 
-def _is_xml(path: Path | str) -> bool:
+def is_xml(path: Path | str) -> bool:
+    """Whether the file is named as ASAP's and ImageScope's are."""
     return str(path).lower().endswith((".xml", ".xml.gz"))
 
 
@@ -124,7 +125,7 @@ def placed(
     objects: list[PathObject], path: Path | str, origin: tuple[int, int]
 ) -> list[PathObject]:
     """The objects read from `path`, in QuPath's coordinates on a slide with this `origin`."""
-    if not _is_xml(path) or origin == (0, 0):
+    if not is_xml(path) or origin == (0, 0):
         return objects
     path = Path(path)
     if root_tag(_content(path), path.name) != "ASAP_Annotations":
