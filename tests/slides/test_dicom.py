@@ -1,5 +1,7 @@
 """DICOM slides, from any of their files or from their folder."""
 
+from pathlib import Path
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -9,8 +11,9 @@ from pydicom.encaps import encapsulate
 from abuse import fuzz, mutated_bytes
 from gastropath import GastropathError
 from gastropath.cases.fingerprints import shows, take_fingerprint
+from gastropath.cases.slide_folder import cases_in_folder
 from gastropath.slides import Window, open_slide
-from gastropath.slides.dicom import dicom_slides
+from gastropath.slides.dicom import dicom_slides_among
 from gastropath.slides.files import picture_slide
 from gastropath.slides.levels import JpegLevel, OpenSlideLevel, shrink
 
@@ -86,12 +89,21 @@ def test_any_file_or_the_folder_gives_the_slide(folder, piece, name):
 
 def test_two_slides_in_a_folder_are_kept_apart(folder, piece):
     write_level(folder / "d.dcm", piece[::-1], 1, series="1.2.4")
-    assert [path.name for path in dicom_slides(folder)] == ["c.dcm", "d.dcm"]
+    assert [path.name for path in dicom_slides_among(folder.iterdir())] == ["c.dcm", "d.dcm"]
     for name, pixels in (("b.dcm", piece), ("d.dcm", piece[::-1])):
         with open_slide(folder / name) as slide:
             assert error_of(slide, pixels) < 3
     with pytest.raises(GastropathError, match="a folder of 2 DICOM slides"):
         open_slide(folder)
+
+
+def test_a_batch_takes_each_slide_once_and_names_it_after_its_own_folder(folder, piece, tmp_path):
+    for series in ("1.2.4", "1.2.5"):
+        write_level(tmp_path / series, piece, 1, series=series)
+    cases, unused = cases_in_folder(tmp_path, None, tmp_path / "out")
+    slides = {case.case: Path(case.slides[0].path).name for case in cases}
+    assert slides == {"1.2.4": "1.2.4", "1.2.5": "1.2.5", "B-17": "c.dcm"}
+    assert unused == ["B-17/notes.txt"]
 
 
 @pytest.mark.parametrize(("stored", "tagged"), [("YCBCR", "RGB"), ("RGB", "YBR_FULL_422")])

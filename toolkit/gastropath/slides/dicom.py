@@ -3,7 +3,7 @@
 import math
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,28 +44,32 @@ def is_dicom(path: Path) -> bool:
         return False
 
 
-def dicom_slides(folder: Path) -> list[Path]:
-    """For each DICOM slide that lies directly in `folder`, the file of its finest level."""
-    finest: dict[str, Path] = {}
-    for file in sorted(_files_in(folder), key=lambda file: -file.size[0]):
-        if file.is_level:
-            finest.setdefault(file.series, file.path)
-    return sorted(finest.values())
+def dicom_slides_among(paths: Iterable[Path]) -> dict[Path, list[Path]]:
+    """For each DICOM slide, the file of its finest level and all its files."""
+    series: dict[tuple[Path, str], list[_DicomFile]] = {}
+    for file in _readable(paths):
+        series.setdefault((file.path.parent, file.series), []).append(file)
+    slides = {}
+    for files in series.values():
+        if levels := [file for file in files if file.is_level]:
+            finest = max(levels, key=lambda level: level.size[0])
+            slides[finest.path] = [file.path for file in files]
+    return slides
 
 
 def dicom_levels(path: Path, levels: list[TiledLevel], resources: ExitStack) -> list[TiledLevel]:
     """OpenSlide's `levels` of the slide that `path` is part of, read directly where they can be."""
     series = _described(path).series
     by_size = {level.size: level for level in levels}
-    for file in _files_in(path.parent):
+    for file in _readable(path.parent.iterdir()):
         if file.series == series and file.is_level and file.size in by_size:
             by_size[file.size] = _direct(by_size[file.size], file, resources)
     return list(by_size.values())
 
 
-def _files_in(folder: Path) -> Iterator[_DicomFile]:
+def _readable(paths: Iterable[Path]) -> Iterator[_DicomFile]:
     """Like OpenSlide, this passes over what it cannot read, which may be of another slide."""
-    for path in sorted(folder.iterdir()):
+    for path in sorted(paths):
         if path.is_file() and is_dicom(path):
             with suppress(GastropathError):
                 yield _described(path)

@@ -8,7 +8,7 @@ import openslide
 
 from gastropath.errors import GastropathError
 from gastropath.pixel_size import checked_mpp
-from gastropath.slides.dicom import dicom_slides, is_dicom
+from gastropath.slides.dicom import dicom_slides_among, is_dicom
 from gastropath.slides.pictures import picture_slide, read_picture
 from gastropath.slides.refusals import UnsupportedError, damaged
 from gastropath.slides.scanners import open_scan
@@ -46,7 +46,7 @@ def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
 
 
 def _only_dicom_slide(folder: Path) -> Path:
-    slides = dicom_slides(folder)
+    slides = list(dicom_slides_among(folder.iterdir()))
     if len(slides) == 1:
         return slides[0]
     held = f" of {len(slides)} DICOM slides" if slides else ""

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from gastropath.errors import GastropathError
 
-SCANS = (".svs", ".tif", ".tiff", ".ndpi", ".mrxs", ".scn", ".bif", ".czi", ".vms", ".vmu")
-PICTURES = (".png", ".jpg", ".jpeg")
+_TIFFS = (".tif", ".tiff", ".btf", ".tf2", ".tf8", ".qptiff")
+SCANS = (*_TIFFS, ".svs", ".ndpi", ".mrxs", ".scn", ".bif", ".czi", ".vms", ".vmu", ".svslide")
+PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".webp")
 
 
 def files_in(folder: Path, results: Path | None = None) -> list[Path]:
