@@ -1,6 +1,9 @@
 """What a slide's file says of itself reaches the result."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 import shapely
@@ -105,3 +108,28 @@ def test_a_stray_point_and_empty_shapes_are_listed(analyze, small_slide, tmp_pat
     assert "Corpus (1), a point or line (1)" in flags(result, "unknown-class")
     assert "“TACG2” is not an area" in flags(result, "misspelt")
     assert result.diagnosis.suggested_class is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file's name is always Unicode")
+def test_names_that_are_not_utf8_stop_no_batch(slides, finds, tmp_path):
+    folder = tmp_path / os.fsdecode(b"M\xe4rz")
+    slides(f"{folder.name}/{folder.name}.tif")
+    outline = PathObject(shapely.box(9, 9, 900, 700), name="Antrum")
+    (folder / f"{folder.name}.geojson").write_bytes(to_geojson([outline]))
+    for name in (b"\xfc.svs", b"\xfc.txt"):
+        (folder / os.fsdecode(name)).write_text("No slide")
+    result = gastropath.batch(folder, tmp_path / "out", only="lesions", models=[finds["N"]])
+    assert [case.state for case in result.cases] == ["analysed", "failed"]
+    assert "damaged" in result.cases[1].note
+    assert len(result.unused_files) == 1
+
+
+def test_letters_that_the_console_lacks_are_replaced(small_slide, tmp_path):
+    command = ["-m", "gastropath", "analyze", small_slide, "--only", "glands", "--mpp", "0.6"]
+    ended = subprocess.run(
+        [sys.executable, *command, "--out", tmp_path / "Łódź"],
+        env=os.environ | {"PYTHONIOENCODING": "cp850"},
+        capture_output=True,
+    )
+    assert ended.returncode == 0, ended.stderr
+    assert "?ód?" in ended.stdout.decode("cp850")

@@ -17,7 +17,7 @@ from gastropath.cases.pool import Pool
 from gastropath.cases.runner import run_case
 from gastropath.cases.slide_folder import cases_in_folder
 from gastropath.cases.store import CaseStore, DueCase, State, bring_up_to_date, sole_run
-from gastropath.errors import GastropathError
+from gastropath.errors import GastropathError, printable
 from gastropath.lab_settings import Paper, read_settings
 from gastropath.models.model import Device
 from gastropath.objects.sites import read_site
@@ -89,7 +89,7 @@ def batch(
                 due[case].error = str(outcome)
         biopsies: list[Row] = []
         result = BatchResult(
-            source=source.absolute().name,
+            source=printable(source.absolute().name),
             cases=[run.summary(biopsies, job.fit) for run in runs],
             unused_files=unused,
             left_out=left_out,

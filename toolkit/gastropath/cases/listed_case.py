@@ -5,21 +5,24 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+from pydantic import PlainSerializer
 
 from gastropath.cases.job import SlideFile, SlideJob
-from gastropath.errors import GastropathError
+from gastropath.errors import GastropathError, printable
 
 T = TypeVar("T")
+PathText = Annotated[str, PlainSerializer(printable, when_used="json")]
 
 
 @dataclass(frozen=True)
 class ListedSlide:
-    path: str
+    path: PathText
     """Absolute, or empty where the sheet's cell is."""
     mpp: float | None = None
     site: str | None = None
-    annotations: str | None = None
+    annotations: PathText | None = None
     row: int | None = None
 
     def job(self) -> SlideJob:

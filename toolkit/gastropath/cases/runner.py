@@ -13,7 +13,7 @@ from gastropath.cases.entries import with_entries
 from gastropath.cases.job import CaseJob, SlideFile, SlideJob, Steps
 from gastropath.cases.placement import placed_on, read_for
 from gastropath.cases.screening import Screening, screening_of
-from gastropath.errors import GastropathError
+from gastropath.errors import GastropathError, printable
 from gastropath.migrations.objects import upgraded
 from gastropath.objects import PathObject
 from gastropath.objects.geojson import to_geojson
@@ -82,7 +82,7 @@ def run_case(
 
 def _read(slide: SlideJob, job: CaseJob, resources: ExitStack) -> tuple[CaseSlide, Slide | None]:
     file = slide.objects if isinstance(slide.objects, Path) else None
-    name = file.name if file else "the objects"
+    name = printable(file.name) if file else "the objects"
     objects = _objects(slide)
     if file and not objects and not job.steps:
         raise GastropathError(f"{name} holds no objects, so there is nothing to report.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gastropath.cases.listed_case import ListedCase, ListedSlide
 from gastropath.cases.organs import STOMACH
-from gastropath.errors import GastropathError
+from gastropath.errors import GastropathError, printable
 from gastropath.slides.dicom import dicom_slides_among
 from gastropath.slides.folders import PICTURES, SCANS, annotations_beside, files_in
 from gastropath.storage.tables import fold, listed
@@ -35,13 +35,15 @@ def cases_in_folder(
     beside = Counter(slide.parent for slide in slides)
     drawn = {s: annotations_beside(s, [".geojson"], beside[s.parent] == 1) for s in slides}
     names = [_case_number(s, s in dicom and beside[s.parent] == 1, folder) for s in slides]
+    names = list(map(printable, names))
     _check_distinct(names, slides)
     listed_cases = [
         ListedCase(name, STOMACH, [ListedSlide(str(slide), mpp, None, str(file) if file else None)])
         for name, (slide, file) in zip(names, drawn.items(), strict=True)
     ]
     used = {*slides, *drawn.values(), *chain(*dicom.values())}
-    return listed_cases, [file.relative_to(folder).as_posix() for file in files if file not in used]
+    unused = [file.relative_to(folder).as_posix() for file in files if file not in used]
+    return listed_cases, list(map(printable, unused))
 
 
 def _case_number(slide: Path, fills_its_folder: bool, folder: Path) -> str:

@@ -1,6 +1,7 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
 import gc
+import io
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -73,6 +74,8 @@ def main() -> None:
 
 
 def run(commands: typer.Typer, name: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console may lack “µ” or a patient's “Ł”
     try:
         commands(prog_name=name)
     except Exception as error:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import openslide
 
-from gastropath.errors import GastropathError
+from gastropath.errors import GastropathError, printable
 from gastropath.pixel_size import checked_mpp
 from gastropath.slides.dicom import dicom_slides_among, is_dicom
 from gastropath.slides.pictures import picture_slide, read_picture
@@ -31,7 +31,8 @@ def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
     """
     path = Path(path)
     if path.is_dir():
-        return replace(open_slide(_only_dicom_slide(path), mpp), name=path.resolve().name)
+        slide = open_slide(_only_dicom_slide(path), mpp)
+        return replace(slide, name=printable(path.resolve().name))
     if not path.is_file():
         raise GastropathError(f"There is no slide file at {path}. Check the path.")
     with ExitStack() as resources:
@@ -42,7 +43,7 @@ def open_slide(path: Path | str, mpp: float | None = None) -> Slide:
                 f"{path.name} cannot be read: {error.strerror}. Check its disk and permissions."
             ) from error
         _check_length(slide)
-        return replace(slide, resources=resources.pop_all())
+        return replace(slide, name=printable(path.name), resources=resources.pop_all())
 
 
 def _only_dicom_slide(folder: Path) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gastropath.errors import GastropathError
+from gastropath.errors import GastropathError, printable
 
 
 class UnsupportedError(GastropathError):
@@ -14,7 +14,7 @@ class UnsupportedError(GastropathError):
         self.name, self.cause = name, str(cause)
 
     def __str__(self) -> str:
-        return (
+        return printable(
             f"{self.name} is not supported ({self.cause}). Analyse it inside QuPath, or export "
             "the scan from there as OME-TIFF."
         )
