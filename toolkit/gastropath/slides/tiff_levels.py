@@ -22,7 +22,7 @@ from gastropath.slides.window import Window
 Samples = NDArray[np.unsignedinteger]
 """Stored values, as rows, columns and channels."""
 
-_CACHE_BYTES = 128 * 2**20
+_CACHE_BYTES = 384 * 2**20
 _STRIP_TILE_PX = (1024, 256)
 _DEPTHS_BITS = (8, 10, 12, 14, 16)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY, COMPRESSION.ALT_JPEG)
