@@ -10,8 +10,8 @@ from shapely.geometry.base import BaseGeometry
 
 from gastropath.cases.belonging import checked_on
 from gastropath.cases.listed_case import group_by_case
+from gastropath.cases.placement import placed_on, read_for
 from gastropath.errors import GastropathError
-from gastropath.objects.files import placed, read_objects
 from gastropath.objects.lesions import lesion_named
 from gastropath.progress import Progress
 from gastropath.scoring.case import Case
@@ -105,7 +105,7 @@ def _with_objects(material: Material) -> CaseSlide:
         return CaseSlide(material.name, 1, [])
     with material.source.open() as slide:
         if isinstance(objects, Path):
-            objects = placed(read_objects(objects), objects, slide.origin)
+            objects = placed_on(slide, read_for(material.source, objects), objects)
         return CaseSlide(material.name, slide.mpp, checked_on(slide, list(objects)))
 
 
