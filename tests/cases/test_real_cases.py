@@ -95,6 +95,16 @@ def test_levels_of_one_biopsy_do_not_lower_the_stage(pieces, sheet, tmp_path):
     ]
     assert (result.olgim.stage, result.olgim.provisional) == ("II", False)
 
+    files = sorted((tmp_path / "out").rglob("objects-*.geojson"))
+
+    def sections(**names):
+        renamed = gastropath.report(files, tmp_path / "again", names=names)
+        return [(biopsy.site, biopsy.sections) for biopsy in renamed.biopsies]
+
+    assert sections(**{"Antrum, Fragment 1": "Duodenum"})[-1] == (None, 3)
+    parted = sections(**{"Antrum, Fragment 1": "Piece A", "Fragment 3": "Piece B"})
+    assert parted[:2] == [("antrum", 2), ("antrum", 1)]
+
 
 def test_block_codes_do_not_swap_the_compartments(pieces, sheet, tmp_path):
     slides = [

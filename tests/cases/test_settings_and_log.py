@@ -95,3 +95,17 @@ def test_the_steps_are_logged_without_the_patient(small_slide, tmp_path, caplog)
         gastropath.analyze(small_slide, tmp_path, only="glands", patient_name="Secret", case="S77")
     assert "Finding glands" in caplog.text
     assert not {"Secret", "S77", small_slide.name} & set(caplog.text.split())
+
+
+def test_signing_over_a_signed_report_is_an_amendment(objects, tmp_path):
+    def sign(diagnosis, **options):
+        return gastropath.report(
+            objects, tmp_path / "out", diagnosis=diagnosis, sign="X", **options
+        )
+
+    with pytest.raises(GastropathError, match="never signed"):
+        sign("Chronic gastritis", reason="None")
+    assert sign("Chronic gastritis").review.version == sign("Chronic gastritis").review.version == 1
+    with pytest.raises(GastropathError, match=r"reason for the amendment.*stays as it is"):
+        sign("Lymphoma")
+    assert sign("Lymphoma", reason="Immunostains").review.version == 2

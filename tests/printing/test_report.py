@@ -88,7 +88,7 @@ def test_a_draft_leads_with_the_models_suspicion_in_words():
 def test_a_suspicion_outside_the_outlines_has_a_page_of_its_own():
     printed = Printed([*biopsy("A1"), suspected(5000, 500, 900, 400)])
     assert "Outside the biopsies" in printed.biopsies[1]
-    assert "suspects carcinoma" in printed.report[0]
+    assert "Carcinoma suspected by the model" in printed.report[0]
 
 
 def test_a_biopsy_keeps_to_its_page_however_many_sections_it_has():
@@ -142,3 +142,8 @@ def test_a_laboratorys_slide_class_is_shown_as_a_suggestion():
     called = outline.measured({"Slide class: M": 0.8, "Slide class: N": 0.2})
     (page,) = Printed([called, *glands]).report
     assert "suggests the slide class “M” (80%). This changes no score." in page
+
+
+def test_a_long_word_is_broken_and_does_not_shrink_the_page():
+    (page,) = Printed(biopsy("A1"), case_comment="x" * 300).pages("report")
+    assert max(map(len, page.extract_text().splitlines())) < 200

@@ -13,7 +13,7 @@ from pydantic import ConfigDict, ValidationError
 
 from gastropath.errors import GastropathError
 from gastropath.part import Part
-from gastropath.sections.facts import Severity
+from gastropath.sections.facts import Meaning, Severity
 from gastropath.storage.files import replace_files
 from gastropath.storage.text import decode
 
@@ -39,6 +39,7 @@ class ListedDiagnosis(_Setting):
     name: str
     icd10: str = ""
     severity: Severity
+    means: Meaning | None = None
     also: list[str] = []
 
 
@@ -123,4 +124,4 @@ def _data_uri(file: Path) -> str:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\s.,_-]", "", text.casefold())
+    return re.sub(r"[\s.,_]|(?<=\w)-(?=\w)", "", text.casefold())

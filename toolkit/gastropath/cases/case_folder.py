@@ -79,6 +79,13 @@ def holds_signed_case(out: Path) -> bool:
     return result is not None and result.review.status == "signed"
 
 
+def signed_objects_in(out: Path) -> list[Path]:
+    """The objects files of the signed case that `out` holds, if it does."""
+    if not holds_signed_case(out):
+        return []
+    return sorted(file for file in out.iterdir() if _OBJECTS_FILES.fullmatch(file.name))
+
+
 def publish_case(
     out: Path,
     result: Result,

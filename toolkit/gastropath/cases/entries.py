@@ -1,29 +1,33 @@
 """Storing what a pathologist says of a case: names, decisions, diagnoses and grades."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from gastropath.cases.decisions import with_decisions
+from gastropath.cases.typed_diagnosis import diagnosis_values
 from gastropath.errors import GastropathError
 from gastropath.lab_settings import Settings
 from gastropath.objects import PathObject
+from gastropath.objects.sites import is_site_name, marks_in, read_site
 from gastropath.scoring.case import Case
 from gastropath.scoring.case_tissue import CaseTissue, tissue_of
 from gastropath.scoring.grades import as_measured, mean_grade
-from gastropath.scoring.specimens import GRADES, SYDNEY, rank
+from gastropath.scoring.specimens import GRADES, SYDNEY
 from gastropath.sections.biopsy import Biopsy
-from gastropath.sections.facts import SPECIMEN_KEY, BiopsyFacts, Severity, SpecimenFacts
+from gastropath.sections.facts import DERIVED, SPECIMEN_KEY, BiopsyFacts, SpecimenFacts
 from gastropath.sections.section import Section
 from gastropath.sections.specimen import Specimen
 from gastropath.storage.tables import fold
 
-SPECIMEN_FIELDS = [name for name in SpecimenFacts.model_fields if name != "severity"]
+SPECIMEN_FIELDS = [name for name in SpecimenFacts.model_fields if name not in DERIVED]
 
+_ALL = "all"
+_H_PYLORI = re.compile(r"h\.\s*pylori$", re.IGNORECASE)
 _CHOICES = ("metaplasia_type", "dysplasia", "ulceration")
 _GRADE_OF = {word: str(grade) for grade, word in enumerate(GRADES)}
 _GRADE_OF |= {"none": "0", "normal": "0", "not seen": "0", "negative": "0", "severe": "3"}
-_SEVERITY_OF_CLASS: dict[str, Severity] = {"M": "malignant", "N": "benign"}
 
 Change = Callable[[PathObject], PathObject]
 
@@ -53,10 +57,11 @@ def with_entries(case: Case, entries: Entries, settings: Settings) -> Case:
     if not (entries.diagnoses or entries.values):
         return case
     tissue = tissue_of(case)
-    typed = [_diagnosis_entry(text, tissue) for text in entries.diagnoses]
+    typed = _diagnosis_entries(entries.diagnoses, tissue)
     for key, value in entries.values.items():
-        label, _, name = key.rpartition(".")
+        label, _, name = _H_PYLORI.sub("h_pylori", key).rpartition(".")
         typed.append((label, _field_name(name), "" if value is None else str(value).strip()))
+    typed.sort(key=lambda entry: fold(entry[0]) != _ALL)
     of_specimens: dict[str, dict[str, str]] = {}
     for label, name, text in typed:
         specimens = _specimens_called(label, tissue) if name in SPECIMEN_FIELDS else []
@@ -80,17 +85,20 @@ def _changed(case: Case, tissue: CaseTissue, sections: Sequence[Section], change
 
 
 def _renamed(case: Case, tissue: CaseTissue, names: Mapping[str, str]) -> Case:
-    for old, new in names.items():
-        sections = [section for section in tissue.sections if fold(old) in _names_of(section)]
-        biopsies = [biopsy for biopsy in tissue.biopsies if fold(old) == fold(biopsy.title)]
-        if len(sections) != 1 and biopsies:
-            sections = list(biopsies[0].outlined)
+    """A biopsy's title renames all its sections, but for those that get names of their own."""
+    named = {old: [s for s in tissue.sections if fold(old) in _names_of(s)] for old in names}
+    singled_out = {found[0] for found in named.values() if len(found) == 1}
+    for old, sections in named.items():
+        biopsy = next((each for each in tissue.biopsies if fold(old) == fold(each.title)), None)
+        if biopsy:
+            others = singled_out - set(sections)
+            sections = [section for section in biopsy.outlined if section not in others]
         elif len(sections) != 1:
-            titles = "; ".join(biopsy.title for biopsy in tissue.biopsies)
+            titles = "; ".join(each.title for each in tissue.biopsies)
             raise GastropathError(
                 f"“{old}” names no one outline. Write SLIDE/NAME, or one of: {titles}."
             )
-        case = _changed(case, tissue, sections, partial(replace, name=new.strip()))
+        case = _changed(case, tissue, sections, partial(replace, name=names[old].strip()))
     return case
 
 
@@ -98,12 +106,18 @@ def _names_of(section: Section) -> tuple[str, str]:
     return fold(section.label), fold(f"{section.on.slide.name}/{section.label}")
 
 
-def _diagnosis_entry(text: str, tissue: CaseTissue) -> tuple[str, str, str]:
-    """A diagnosis may hold an equals sign of its own."""
-    label, equals, rest = text.partition("=")
-    if equals and (len(tissue.specimens) > 1 or _specimens_called(label, tissue)):
-        return label, "diagnosis", rest.strip()
-    return "", "diagnosis", text.strip()
+def _diagnosis_entries(texts: Sequence[str], tissue: CaseTissue) -> list[tuple[str, str, str]]:
+    """Several for one specimen are joined. A diagnosis may hold an equals sign of its own."""
+    by_label: dict[str, list[str]] = {}
+    for text in texts:
+        label, equals, rest = text.partition("=")
+        is_label = len(tissue.specimens) > 1 or len(label.strip()) == 1 or is_site_name(label)
+        if not equals or not (is_label or _specimens_called(label, tissue)):
+            label, rest = "", text
+        called = _specimens_called(label, tissue)
+        label = called[0].label if called and fold(label) != _ALL else label
+        by_label.setdefault(label, []).append(rest.strip())
+    return [(label, "diagnosis", "; ".join(own)) for label, own in by_label.items()]
 
 
 def _field_name(typed: str) -> str:
@@ -122,13 +136,18 @@ def _plain(name: str, text: str) -> str:
 
 
 def _specimens_called(label: str, tissue: CaseTissue) -> list[Specimen]:
-    """By its label, or by its site if no other has that. "all" is every specimen."""
+    """By its label, or by its site or its jar's letter if no other has that. "all" is every specimen."""
     wanted = fold(label)
-    if wanted == "all" or (not wanted and len(tissue.specimens) == 1):
+    if wanted == _ALL or (not wanted and len(tissue.specimens) == 1):
         return tissue.specimens
     by_label = [specimen for specimen in tissue.specimens if fold(specimen.label) == wanted]
-    by_site = [specimen for specimen in tissue.specimens if specimen.site == wanted]
-    return by_label or (by_site if len(by_site) == 1 else [])
+    site = read_site(label).site if is_site_name(label) and not marks_in(label) else None
+    alike = []
+    for specimen in tissue.specimens:
+        letters = [mark for mark in marks_in(specimen.label) if len(mark) == 1]
+        if (site and specimen.site == site) or wanted in letters:
+            alike.append(specimen)
+    return by_label or (alike if len(alike) == 1 else [])
 
 
 def _with_biopsy_value(case: Case, tissue: CaseTissue, label: str, name: str, text: str) -> Case:
@@ -149,10 +168,13 @@ def _with_biopsy_value(case: Case, tissue: CaseTissue, label: str, name: str, te
 def _with_specimen_values(
     case: Case, tissue: CaseTissue, specimen: Specimen, typed: dict[str, str], settings: Settings
 ) -> Case:
-    """A value for the specimen replaces those entered for its biopsies."""
+    """A value for the specimen replaces those entered for its biopsies.
+
+    Only a diagnosis replaces what an outline brought along from another specimen.
+    """
     values = specimen.entered.model_dump(exclude_defaults=True)
     if "diagnosis" in typed and typed["diagnosis"] != specimen.entered.diagnosis:
-        values |= _diagnosis_values(typed["diagnosis"], specimen, settings)
+        values |= diagnosis_values(typed["diagnosis"], specimen, settings)
     values |= {name: text for name, text in typed.items() if name != "diagnosis"}
     if values.get("metaplasia") == "accept":
         values["metaplasia"] = _measured_grade(case, specimen)
@@ -162,7 +184,10 @@ def _with_specimen_values(
     for name in typed.keys() & BiopsyFacts.model_fields.keys() - {"comment"}:
         if typed[name]:
             notes[BiopsyFacts.prefix + name] = ""
-    return _changed(case, tissue, specimen.outlined, lambda outline: outline.noted(notes))
+    sections = specimen.outlined
+    if "diagnosis" not in typed:
+        sections = [each for each in sections if each not in specimen.brought_along] or sections
+    return _changed(case, tissue, sections, lambda outline: outline.noted(notes))
 
 
 def _measured_grade(case: Case, specimen: Specimen) -> int:
@@ -171,26 +196,3 @@ def _measured_grade(case: Case, specimen: Specimen) -> int:
     if grade is None:
         raise GastropathError(f"{specimen.label} has no measured metaplasia to accept. Grade it.")
     return grade
-
-
-def _diagnosis_values(text: str, specimen: Specimen, settings: Settings) -> dict[str, object]:
-    """Several diagnoses are parted by semicolons. Own words get no code, nor does another organ."""
-    parts = [part.strip() for part in text.split(";") if part.strip()]
-    if not parts:
-        return {"diagnosis": "", "icd10": "", "severity": None}
-    listed = [settings.listed(part) for part in parts]
-    graded = [
-        (entry.severity, entry.icd10) if entry else (_severity_of_words(part), "")
-        for part, entry in zip(parts, listed, strict=True)
-    ]
-    severity, code = max(graded, key=lambda pair: (rank(pair[0]), bool(pair[1])))
-    code = "" if specimen.is_elsewhere else code
-    names = [entry.name if entry else part for part, entry in zip(parts, listed, strict=True)]
-    return {"diagnosis": "; ".join(names), "icd10": code, "severity": severity}
-
-
-def _severity_of_words(text: str) -> Severity:
-    """It orders the specimens and guards the sign-off, and is never printed."""
-    from gastropath.diagnosis_text import classify  # its keywords take a moment to load
-
-    return _SEVERITY_OF_CLASS.get(classify(text).label, "unclassed")

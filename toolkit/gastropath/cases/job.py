@@ -89,6 +89,8 @@ class CaseJob:
     """The pathologist who signs the case off."""
     reason: str = ""
     """For an amendment."""
+    signed_before: Sequence[Path] = ()
+    """Objects files of a signed report that this one would replace, and so has to amend."""
     printed: bool = True
     """False gives the objects alone."""
     screened: bool = False

@@ -5,7 +5,12 @@ from contextlib import nullcontext
 from itertools import zip_longest
 from pathlib import Path
 
-from gastropath.cases.case_folder import holds_signed_case, is_objects_of, publish_case
+from gastropath.cases.case_folder import (
+    holds_signed_case,
+    is_objects_of,
+    publish_case,
+    signed_objects_in,
+)
 from gastropath.cases.entries import Entries
 from gastropath.cases.fit_file import read_fit
 from gastropath.cases.job import CaseJob, SlideFile, SlideJob
@@ -51,6 +56,7 @@ def report(
     A refusal to sign is raised once the draft, with all that was entered, has been written.
     """
     out = Path(out)
+    check_out(out)
     files = listed_paths(objects)
     job = CaseJob(
         slides=_slides(files, listed_paths(slide), _listed(site), mpp),
@@ -60,8 +66,8 @@ def report(
         entries=Entries(names or {}, decisions or {}, _listed(diagnosis), _flat(entries or {})),
         sign=sign,
         reason=reason,
+        signed_before=signed_objects_in(out) if sign is not None else (),
     )
-    check_out(out)
     in_place = any(is_objects_of(file, out) and file.exists() for file in files)
     if in_place and (sign is not None or job.entries or site):
         raise GastropathError(

@@ -9,6 +9,7 @@ from pathlib import Path
 from gastropath.cases.analysis import find_objects
 from gastropath.cases.belonging import checked_on
 from gastropath.cases.case_folder import objects_files, report_files
+from gastropath.cases.earlier_signature import with_signature_of
 from gastropath.cases.entries import with_entries
 from gastropath.cases.job import CaseJob, SlideFile, SlideJob, Steps
 from gastropath.cases.placement import placed_on, read_for
@@ -62,7 +63,8 @@ def run_case(
         sited = [slide.sited(own.site) for slide, own in zip(stored, job.slides, strict=True)]
         given = Case.of(sited, job.facts, job.fit)
         case = _analysed(given, scans, job, job.steps, progress) if job.steps else given
-        assessment = assess(with_entries(case, job.entries, job.settings))
+        case = with_signature_of(job.signed_before, with_entries(case, job.entries, job.settings))
+        assessment = assess(case)
         refusal = None
         try:
             if job.sign is not None:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from typing import Literal
 
 Site = Literal["antrum", "incisura", "corpus"]
@@ -12,10 +13,11 @@ Basis = Literal["word", "code", "elsewhere", "question", "unknown", "unstated"]
 that the site is not known, or says nothing."""
 
 _SITE_WORDS: dict[Site, str] = {
-    "antrum": r"(magen)?antr(um|al|ale|o|e)|prepyloric|антрум|антральн\w+"
-    r"|\w*(胃[窦竇]|前庭|전정부)\w*",
+    "antrum": r"(magen)?antr(um(biopsien?|schleimhaut)?|al|ale|o|e)|prepyloric|антрум"
+    r"|антральн\w+|\w*(胃[窦竇]|前庭|전정부)\w*",
     "incisura": r"incisur(a|e|al)|angul(us|aris|ar|o)|угол|\w*(胃角|위각부)\w*",
-    "corpus": r"(magen)?[ck]orpus|body|corpo|corps|cuerpo|тело|\w*(胃[体體]|体部|체부)\w*",
+    "corpus": r"(magen)?[ck]orpus(biopsien?|schleimhaut)?|body|corpo|corps|cuerpo|тело"
+    r"|\w*(胃[体體]|体部|체부)\w*",
 }
 _OTHER_PLACES = (
     r"duoden\w*|bulb(us)?|(o?e|o)so(ph|f)ag\w*|barrett\w*|[ck]ardias?|fundus|fundic|g[eo]j|[eo]gj"
@@ -38,8 +40,12 @@ _CODES: dict[str, Site] = {
     "c2": "corpus",
 }
 _LEVEL = re.compile(
-    r"(?<![^\W_])((level|section|serial|cut|recut|deeper)(?![^\W\d_])\s*\d*|l\d\b)", re.IGNORECASE
+    r"(?<![^\W_])((levels?|sections?|serials?|cut|recuts?|deepers?|stufe|schnitt|niveau)"
+    r"(?![^\W\d_])\s*(\d+(\s*-\s*\d+)?|[ivx]{1,4}\b)?|l\d\b)",
+    re.IGNORECASE,
 )
+_AND = r"\s*([+&/]|\b(and|und|et|y)\b)\s*"
+_IN_THE_STOMACH = r"[ck]ardias?|fundus|fundic|\w*([贲噴賁][门門]|胃底)\w*"
 _NOT_A_PLACE = re.compile(r"fundic[\s-]gland|\bh\s*&\s*e\b|\bx\s*\d+\b")
 
 
@@ -49,6 +55,7 @@ class SiteReading:
     basis: Basis
     how: str
     """In words, for a reviewer."""
+    may_be_stomach: bool = True
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,7 @@ def _clues(text: str) -> _Clues:
     decomposed = unicodedata.normalize("NFKD", without_level(text).casefold())
     unaccented = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
     plain = _NOT_A_PLACE.sub(" ", unicodedata.normalize("NFC", unaccented))
+    plain = plain.replace("pre-pyloric", "prepyloric")
     says_unknown = bool(_UNKNOWN.search(plain))
     plain = _UNKNOWN.sub(" ", plain)
     sites: dict[Site, str] = {}
@@ -92,6 +100,9 @@ def _clues(text: str) -> _Clues:
         marks.append(word)
     if "incisura" in sites:
         sites.pop("antrum", None)
+    if sites:
+        joined = (rf"{_AND}{word}\b|\b{word}{_AND}" for word in strange)
+        other_places += compress(strange, (re.search(pattern, plain) for pattern in joined))
     codes = sorted(_CODES.keys() & marks)
     return _Clues(sites, other_places, codes, strange, tuple(marks), says_unknown)
 
@@ -120,7 +131,7 @@ def read_site(name: str, classification: str = "", specimen: str = "") -> SiteRe
     jar = _clues(specimen)
     if own.sites or own.other_places:
         return _from_words(own, jar)
-    if jar.sites or jar.other_places:
+    if (jar.sites or jar.other_places) and not own.says_unknown:
         return _from_words(jar, jar)
     both = _clues(f"{name} {classification} {specimen}")
     if both.says_unknown:
@@ -135,7 +146,9 @@ def read_site(name: str, classification: str = "", specimen: str = "") -> SiteRe
 def _from_words(clues: _Clues, jar: _Clues) -> SiteReading:
     """A jar with several sites leaves the choice among them to its outlines."""
     if not clues.sites:
-        return SiteReading(None, "elsewhere", f"“{clues.other_places[0]}” is not a Sydney site")
+        place = clues.other_places[0]
+        gastric = bool(re.fullmatch(_IN_THE_STOMACH, place))
+        return SiteReading(None, "elsewhere", f"“{place}” is not a Sydney site", gastric)
     site, word = next(iter(clues.sites.items()))
     words = [*clues.sites.values(), *clues.other_places]
     in_jar = site in jar.sites or {site, *jar.sites} == {"antrum", "incisura"}

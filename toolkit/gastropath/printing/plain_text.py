@@ -57,10 +57,11 @@ def _case(result: Result) -> Iterator[str]:
     diagnosis = result.diagnosis
     if diagnosis.carcinoma and not any(specimen.carcinoma for specimen in result.specimens):
         yield words.sentence(diagnosis.carcinoma.name)
-    if diagnosis.icd10 and not any(specimen.severity for specimen in result.specimens):
+    if diagnosis.icd10 and not any(each.icd10 == diagnosis.icd10 for each in result.specimens):
         yield f"ICD-10 {diagnosis.icd10}."
-    if diagnosis.carcinoma and diagnosis.carcinoma.lauren:
-        yield f"Lauren type of the carcinoma: {diagnosis.carcinoma.lauren}."
+    for label, carcinoma in words.carcinomas(result).items():
+        if carcinoma.lauren:
+            yield f"Lauren type of the carcinoma{label and f' in {label}'}: {carcinoma.lauren}."
     if adequacy := molecular_words(diagnosis.molecular):
         yield f"For molecular testing, the tissue is estimated to be {adequacy}."
     yield from (flag.text for flag in result.flags if flag.kind in _NEVER_DROPPED)

@@ -1,6 +1,7 @@
 """A case's three printed files. The same templates give the HTML and both PDFs."""
 
 import io
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -39,6 +40,8 @@ REPORT_PDF = "report.pdf"
 BIOPSIES_PDF = "biopsies.pdf"
 REPORT_HTML = "report.html"
 
+_TEXT = re.compile(r">[^<]{40,}")
+_LONG_WORD = re.compile(r"(?<!&)(&#?\w+;|[^\s&]){40}")
 _PAGE_SIZES = {"A4": plutoprint.PAGE_SIZE_A4, "Letter": plutoprint.PAGE_SIZE_LETTER}
 
 
@@ -81,11 +84,17 @@ def print_case(
 def to_pdf(html: str, paper: Paper = "A4") -> bytes:
     """Letters that this computer has no font for are spelt out."""
     book = plutoprint.Book(_PAGE_SIZES[paper])
-    html, style = printable(html.replace("\0", ""))
+    head, tag, body = html.replace("\0", "").rpartition("<body>")
+    html, style = printable(head + tag + _TEXT.sub(_with_breaks, body))
     book.load_html(html, user_style=style)
     stream = io.BytesIO()
     book.write_to_pdf_stream(stream)
     return stream.getvalue()
+
+
+def _with_breaks(text: re.Match[str]) -> str:
+    """A word that is wider than its column would shrink the whole page."""
+    return _LONG_WORD.sub("\\g<0>\u200b", text[0])
 
 
 def _page(name: str, values: dict[str, Any]) -> str:

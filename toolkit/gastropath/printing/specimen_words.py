@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from gastropath.objects.lesions import LESIONS, UNTYPED
 from gastropath.printing.words import area_words, counted, sentence
-from gastropath.rules import icd10
 from gastropath.scoring.result import BiopsyResult, Result, SpecimenResult
 from gastropath.scoring.specimens import GRADES, SYDNEY, marked_severity, rank
 from gastropath.scoring.statement import BIOMARKERS, DYSPLASIA
@@ -77,7 +76,7 @@ class SpecimenWords:
         said = self.diagnosis.casefold()
         marks = [name for name in self._marked_neoplasms if name.casefold() not in said]
         lines = [sentence(name) for name in marks]
-        if self.specimen.biopsies_involved and self.specimen.severity == "carcinoma":
+        if self.specimen.biopsies_involved:
             pieces = counted(len(self.biopsies), "biopsy", "biopsies")
             verb = "Present" if self.specimen.entered.biopsies_involved else "Marked"
             lines.append(f"{verb} in {self.specimen.biopsies_involved} of {pieces}.")
@@ -95,11 +94,7 @@ class SpecimenWords:
     def codes(self) -> str:
         """ICD-10, and for a carcinoma its ICD-O topography and morphology."""
         specimen = self.specimen
-        marked = icd10.worst(icd10.code_of(code) for code in specimen.marked)
-        mark_is_worst = rank(marked_severity(specimen.marked)) >= rank(specimen.entered.severity)
-        by_mark = marked and mark_is_worst and not specimen.elsewhere
-        code = marked if by_mark else specimen.entered.icd10
-        parts = [f"ICD-10 {code}"] if code else []
+        parts = [f"ICD-10 {specimen.icd10}"] if specimen.icd10 else []
         oncology = []
         if specimen.topography:
             oncology.append(f"{specimen.topography} ({_TOPOGRAPHY[specimen.topography]})")
@@ -124,7 +119,8 @@ class SpecimenWords:
 
     @property
     def has_carcinoma(self) -> bool:
-        return self.specimen.severity == "carcinoma" or bool(self.biomarkers)
+        has_fields = self.biomarkers or self.specimen.entered.biopsies_involved
+        return self.specimen.severity == "carcinoma" or bool(has_fields)
 
     @property
     def _marked_neoplasms(self) -> list[str]:

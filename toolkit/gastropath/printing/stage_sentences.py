@@ -69,7 +69,9 @@ def _staging(system: System, result: Result) -> Staging:
 
 
 def _biopsies_of(compartment: str, result: Result) -> list[BiopsyResult]:
-    return [biopsy for biopsy in result.biopsies if biopsy.site in _COMPARTMENTS[compartment]]
+    unstaged = [each.label for each in result.specimens if each.entered.means == "no mucosa"]
+    mucosa = [biopsy for biopsy in result.biopsies if biopsy.specimen not in unstaged]
+    return [biopsy for biopsy in mucosa if biopsy.site in _COMPARTMENTS[compartment]]
 
 
 def _is_measured(compartment: str, result: Result) -> bool:

@@ -4,7 +4,7 @@ from gastropath.findings.lesions import LesionArea
 from gastropath.objects.lesions import LESIONS
 from gastropath.printing.stage_sentences import stage_sentence
 from gastropath.scoring.checks import GIVE_A_DIAGNOSIS
-from gastropath.scoring.result import Result, Review, SlideClass
+from gastropath.scoring.result import Carcinoma, Result, Review, SlideClass
 
 _UNSIGNED = {
     "not reviewed": "Not reviewed by a pathologist",
@@ -73,11 +73,19 @@ def unplaced(result: Result) -> list[str]:
     texts = []
     if diagnosis.carcinoma and specimens and not any(each.carcinoma for each in specimens):
         texts.append(f"Marked outside the biopsies: {diagnosis.carcinoma.name}.")
-    elif diagnosis.icd10 and not any(each.severity for each in specimens):
+    if diagnosis.icd10 and not any(each.icd10 == diagnosis.icd10 for each in specimens):
         texts.append(f"ICD-10 {diagnosis.icd10}.")
     if not any(each.suspected for each in specimens):
         texts += [flag.text for flag in result.flags if flag.kind == "suspected"]
     return texts
+
+
+def carcinomas(result: Result) -> dict[str, Carcinoma]:
+    """By their specimens' labels if there are several, since pooling would make a third type."""
+    own = {each.label: each.carcinoma for each in result.specimens if each.carcinoma}
+    if len(own) > 1:
+        return own
+    return {"": result.diagnosis.carcinoma} if result.diagnosis.carcinoma else {}
 
 
 def lesion_name(lesion: LesionArea) -> str:
@@ -128,8 +136,7 @@ def _slide_class(call: SlideClass) -> str:
 def summary(result: Result) -> list[str]:
     """Suspicions, marked carcinoma, the stage and the state of review, in that order."""
     lines = suspicion_sentences(result)
-    if result.diagnosis.carcinoma:
-        lines.append(sentence(result.diagnosis.carcinoma.name))
+    lines += [sentence(carcinoma.name) for carcinoma in carcinomas(result).values()]
     if result.unsearched:
         area = area_words(sum(part.area_mm2 for part in result.unsearched))
         lines.append(f"Not searched for lesions: {area} of tissue.")

@@ -66,7 +66,9 @@ def assess(case: Case) -> Assessment:
     staged = [graded[biopsy][0] for biopsy in tissue.biopsies]
     biopsies = [_measured(*graded[biopsy], facts) for biopsy in tissue.biopsies]
     specimens = [specimen_result(specimen, facts) for specimen in tissue.specimens]
-    model = StageModel.of(staged, facts)
+    unstaged = [each.label for each in specimens if each.entered.means == "no mucosa"]
+    mucosa = [each for each in staged if graded[each.biopsy][1] not in unstaged]
+    model = StageModel.of(mucosa, facts)
     unsearched = unsearched_in(tissue)
     diagnosis = diagnose(tissue, specimens, unsearched)
     prognosis = prognose(tissue, facts.age)
@@ -85,12 +87,12 @@ def assess(case: Case) -> Assessment:
         specimens=specimens,
         biopsies=biopsies,
         olgim=olgim_staging(model, facts, tissue.unsure),
-        olga=olga_staging(staged),
+        olga=olga_staging(mucosa),
         diagnosis=diagnosis,
         prognosis=with_fit(prognosis, case.fit, facts.age, diagnosis.carcinoma, biopsies),
         unsearched=unsearched,
         slide_classes=[found for slide in case.slides if (found := _slide_class(slide))],
-        to_settle=to_settle(tissue, specimens, unsited_that_matter(model)),
+        to_settle=to_settle(case, tissue, specimens, unsited_that_matter(model)),
         flags=list(dict.fromkeys(flags)),
     )
     return Assessment(case, tissue, reviewed(current, case), current)

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Self
 
+from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.scoring.fitted import Fit
 from gastropath.sections.facts import (
@@ -14,7 +16,10 @@ from gastropath.sections.facts import (
     of_another_case,
     stray_entries,
 )
+from gastropath.sections.record import notes_on
 from gastropath.sections.slide import CaseSlide
+
+_IDENTITY = {"case": "case number", "patient_id": "patient's ID", "patient_name": "patient's name"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Case:
 
         Facts stored for another case are dropped: outlines get copied from slide to slide.
         """
+        _check_one_patient(slides)
         given = given or CaseFacts()
         stated = given.model_dump(include=given.model_fields_set)
         superseded = {key: "" for key in given.metadata() if key.split(".")[1] in stated}
@@ -56,3 +62,17 @@ class Case:
         """With `metadata` on every biopsy."""
         slides = [slide.with_biopsies(lambda b: b.noted(metadata)) for slide in self.slides]
         return replace(self, slides=slides)
+
+
+def _check_one_patient(slides: Sequence[CaseSlide]) -> None:
+    """Whatever is given for the case, it must not paper over slides that were of two."""
+    for field, noun in _IDENTITY.items():
+        stored = [(s, notes_on(s.biopsy_annotations, CaseFacts.prefix + field)) for s in slides]
+        for (one, ours), (other, theirs) in combinations(stored, 2):
+            shared = {text.casefold() for text in ours} & {text.casefold() for text in theirs}
+            if ours and theirs and not shared:
+                raise GastropathError(
+                    f"The slides disagree on the {noun}: “{ours[0]}” on {one.name}, and "
+                    f"“{theirs[0]}” on {other.name}. If they are of one case, first correct the "
+                    "slide that is wrong, by itself."
+                )

@@ -10,10 +10,11 @@ from gastropath.objects import PathObject
 from gastropath.objects import vocabulary as names
 from gastropath.objects.outlines import other_outlines_of
 from gastropath.scoring.case import Case
+from gastropath.scoring.loose_tissue import shared_out
 from gastropath.scoring.pooling import Pair, pool_sections
 from gastropath.sections.biopsy import Biopsy
 from gastropath.sections.contents import SlideContents
-from gastropath.sections.facts import SpecimenFacts
+from gastropath.sections.facts import SPECIMEN_KEY, SpecimenFacts, key_of_entries
 from gastropath.sections.section import Section
 from gastropath.sections.specimen import Heading, Specimen
 
@@ -95,23 +96,24 @@ def _rank(item: PathObject, weight: float) -> tuple[float, int, tuple[float, ...
 
 def _specimens(biopsies: Sequence[Biopsy], others: Sequence[Section]) -> list[Specimen]:
     members: dict[str, list[Biopsy]] = {}
-    key_of: list[tuple[Section, str]] = []
+    key_of: dict[Section, str] = {}
     for biopsy in biopsies:
         key = Heading.of(biopsy.outlined[0]).key
         members.setdefault(key, []).append(biopsy)
-        key_of += [(section, key) for section in biopsy.outlined]
-    loose: dict[str, list[Section]] = {key: [] for key in members}
-    for other in others:
-        shape = other.annotation.geometry
-        near = [
-            (s.annotation.geometry.distance(shape), key) for s, key in key_of if s.on is other.on
-        ]
-        if near:
-            loose[min(near)[1]].append(other)
+        key_of |= dict.fromkeys(biopsy.outlined, key)
+    loose = shared_out(others, key_of)
     specimens = []
     for key, own in members.items():
-        annotations = [section.annotation for biopsy in own for section in biopsy.outlined]
-        elsewhere = [section.annotation for section, other_key in key_of if other_key != key]
-        entered = SpecimenFacts.entered_for(key, annotations, elsewhere)
-        specimens.append(Specimen(Heading.of(own[0].outlined[0]), own, loose[key], entered))
+        sections = [section for biopsy in own for section in biopsy.outlined]
+        elsewhere = [section.annotation for section in key_of if section not in sections]
+        stored_key = key_of_entries(key, [section.annotation for section in sections], elsewhere)
+        theirs = [section for section in sections if _entered_for(section) in ("", stored_key)]
+        entered = SpecimenFacts.stored_on(section.annotation for section in theirs)
+        moved = [section for section in sections if section not in theirs]
+        brought = [s for s in moved if SpecimenFacts.stored_on([s.annotation]) != entered]
+        specimens.append(Specimen(Heading.of(sections[0]), own, loose[key], entered, brought))
     return specimens
+
+
+def _entered_for(section: Section) -> str:
+    return section.annotation.metadata.get(SPECIMEN_KEY, "")

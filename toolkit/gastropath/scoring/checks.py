@@ -1,29 +1,43 @@
 """What has to be settled before a case can be signed. Each sentence says what to do."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from gastropath.objects.lesions import LESIONS
+from gastropath.scoring.case import Case
 from gastropath.scoring.case_tissue import CaseTissue
-from gastropath.scoring.grades import StagedBiopsy
+from gastropath.scoring.grades import Grading, StagedBiopsy, as_graded, mean_grade
 from gastropath.scoring.result import SpecimenResult
-from gastropath.scoring.specimens import GRADES, entered_values, marked_severity, rank
+from gastropath.scoring.specimens import (
+    GRADES,
+    MILDER_THAN_CANCER,
+    entered_values,
+    marked_severity,
+    rank,
+)
+from gastropath.sections.facts import CaseFacts, SpecimenFacts
 from gastropath.sections.specimen import Specimen
 
 GIVE_A_DIAGNOSIS = "give a diagnosis."
 
 _NEOPLASMS = ("low", "high", "carcinoma")
-_SAYS_LESS = ("benign", "indefinite", "low", "high")
+_CARCINOMA_WORDS = re.compile(r"[ck]ar[cz]inom|cancer|\bca\b|srcc|рак|癌|암", re.IGNORECASE)
 
 
 def to_settle(
-    tissue: CaseTissue, results: Sequence[SpecimenResult], unsited: Sequence[StagedBiopsy]
+    case: Case,
+    tissue: CaseTissue,
+    results: Sequence[SpecimenResult],
+    unsited: Sequence[StagedBiopsy],
 ) -> list[str]:
     """`unsited` are the biopsies without a site that could change the stage."""
     if not tissue.biopsies:
         return ["No biopsy is outlined. Analyse the slide, or draw the outlines."]
     problems = [*_open_suspicions(tissue), *_site_questions(tissue, unsited)]
+    problems += _marks_without_a_specimen(tissue)
     for specimen, result in zip(tissue.specimens, results, strict=True):
-        texts = [*_of_diagnosis(specimen, result), *_of_metaplasia(specimen, result)]
+        texts = [*_brought_along(specimen), *_of_diagnosis(specimen, result)]
+        texts += _of_metaplasia(specimen, result, case.facts)
         problems += [f"{specimen.label}: {text}" for text in texts]
     return problems
 
@@ -53,6 +67,26 @@ def _site_questions(tissue: CaseTissue, unsited: Sequence[StagedBiopsy]) -> Iter
         )
 
 
+def _marks_without_a_specimen(tissue: CaseTissue) -> Iterator[str]:
+    for on in tissue.slides:
+        if marked_severity(on.lesions) and not on.slide.outlines:
+            yield f"A neoplasm is marked on {on.slide.name}, which has no biopsy. Outline one."
+
+
+def _brought_along(specimen: Specimen) -> Iterator[str]:
+    entries = {SpecimenFacts.stored_on([each.annotation]) for each in specimen.brought_along}
+    texts = sorted({f"“{each.diagnosis}”" if each.diagnosis else "grades" for each in entries})
+    if texts:
+        yield (
+            f"it now holds tissue for which you had entered {' and '.join(texts)} under another "
+            "label. Enter the diagnosis again, for all of it."
+        )
+
+
+def _names_a_carcinoma(entered: SpecimenFacts) -> bool:
+    return entered.severity == "carcinoma" or bool(_CARCINOMA_WORDS.search(entered.diagnosis))
+
+
 def _of_diagnosis(specimen: Specimen, result: SpecimenResult) -> Iterator[str]:
     entered = specimen.entered
     marked = marked_severity(result.marked)
@@ -60,13 +94,18 @@ def _of_diagnosis(specimen: Specimen, result: SpecimenResult) -> Iterator[str]:
     mark = LESIONS[worst].names[0].lower() if worst else ""
     if not entered.diagnosis and marked not in _NEOPLASMS:
         yield GIVE_A_DIAGNOSIS
-    says_less = entered.severity in _SAYS_LESS
+    says_less = entered.severity in MILDER_THAN_CANCER
     if says_less and marked in _NEOPLASMS and rank(entered.severity) < rank(marked):
         yield f"the diagnosis is “{entered.diagnosis}”, but {mark} is marked. Correct one."
+    elif marked == "carcinoma" and entered.diagnosis and not _names_a_carcinoma(entered):
+        yield (
+            f"the diagnosis is “{entered.diagnosis}”, but a carcinoma is marked. Reject the mark "
+            "if it is another tumour, or name the carcinoma in the diagnosis."
+        )
     dysplasia = marked_severity(
         code for code in result.marked if LESIONS[code].group == "dysplasia"
     )
-    diagnosed = entered.severity if entered.severity in _SAYS_LESS[1:] else None
+    diagnosed = entered.severity if entered.severity in MILDER_THAN_CANCER[1:] else None
     found = max(dysplasia, diagnosed, key=rank)
     if entered.dysplasia and found and entered.dysplasia != found:
         yield (
@@ -79,18 +118,31 @@ def _of_diagnosis(specimen: Specimen, result: SpecimenResult) -> Iterator[str]:
         yield f"more biopsies are involved than the {len(specimen.biopsies)} that it has."
 
 
-def _of_metaplasia(specimen: Specimen, result: SpecimenResult) -> Iterator[str]:
+def _of_metaplasia(specimen: Specimen, result: SpecimenResult, facts: CaseFacts) -> Iterator[str]:
     """A measured grade counts too, since the OLGIM stage is signed with the rest."""
     entered = specimen.entered
-    grade = result.measured_metaplasia if entered.metaplasia is None else entered.metaplasia
+    if entered.means == "no mucosa":
+        return
+    staged = as_graded(specimen, facts)
+    grade = mean_grade(staged, facts)
     whose = "measured" if entered.metaplasia is None else "entered"
-    atrophy = [value for value in entered_values(specimen, "atrophy") if isinstance(value, int)]
-    if grade is not None and atrophy and atrophy[-1] < grade:
-        yield (
-            f"atrophy is {GRADES[atrophy[-1]]}, below the {whose} metaplasia, which is "
-            f"{GRADES[grade]}. Metaplastic glands count as lost: raise the atrophy, or lower the "
-            "metaplasia."
-        )
+    if entered.metaplasia not in (None, grade):
+        yield "its grade of metaplasia differs from the scores set for its biopsies. Correct one."
+    pairs = [(entered.atrophy, grade)]
+    for each in staged:
+        own = Grading(facts.share_by)(each)
+        pairs.append((each.biopsy.entered.atrophy, own.score if own else None))
+    for atrophy, metaplasia in pairs:
+        if atrophy is not None and metaplasia is not None and atrophy < metaplasia:
+            yield (
+                f"atrophy is {GRADES[atrophy]}, below the {whose} metaplasia, which is "
+                f"{GRADES[metaplasia]}. Metaplastic glands count as lost: raise the atrophy, or "
+                "lower the metaplasia."
+            )
+            break
+    if entered.means == "normal" and (grade or entered.atrophy):
+        found = f"the {whose} metaplasia is {GRADES[grade]}" if grade else "atrophy is entered"
+        yield f"the diagnosis is “{entered.diagnosis}”, but {found}. Correct one."
     if not grade and entered_values(specimen, "metaplasia_type"):
         yield "a type of metaplasia is entered, but none is present. Grade it, or remove the type."
     if entered.metaplasia == 0 and "IM" in result.marked:

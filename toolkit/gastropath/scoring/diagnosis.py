@@ -9,12 +9,10 @@ from gastropath.scoring.case_tissue import CaseTissue
 from gastropath.scoring.coverage import why_not_clear
 from gastropath.scoring.molecular import molecular_of
 from gastropath.scoring.result import Diagnosis, SpecimenResult, Unsearched
-from gastropath.scoring.specimens import marked_severity, rank
+from gastropath.scoring.specimens import CODE_OF_MARK, marked_severity, rank
 from gastropath.sections.facts import Severity
 
 NO_DIAGNOSIS = "no diagnosis is entered, and no neoplasm is marked"
-
-_CODE_OF_MARK: dict[Severity, icd10.Code] = {"carcinoma": "C16.9", "high": "D00.2", "low": "D13.1"}
 
 
 def diagnose(
@@ -23,16 +21,17 @@ def diagnose(
     """The code is that of the worst mark or diagnosis. If that has none, the case has none."""
     areas = lesion_areas_mm2(tissue)
     marked = marked_severity(areas)
-    stated = [(specimen.entered.severity, specimen.entered.icd10) for specimen in specimens]
-    stated.insert(0, (marked, _CODE_OF_MARK.get(marked or "benign", "")))
+    stated = [(specimen.severity, specimen.icd10) for specimen in specimens]
+    if marked not in dict(stated):
+        stated.append((marked, CODE_OF_MARK.get(marked or "benign")))
     severity, code = max(stated, key=lambda pair: (rank(pair[0]), bool(pair[1])))
-    neoplasm = _CODE_OF_MARK.get(severity or "benign")
+    neoplasm = CODE_OF_MARK.get(severity or "benign")
     uncounted = _uncounted_neoplasm(tissue, neoplasm)
     reason = uncounted or (None if code else _why_no_code(severity))
 
     suspicions = [suspicion for on in tissue.slides for suspicion in on.suspicions]
     counted = [suspicion.code for suspicion in suspicions if not suspicion.isolated]
-    suggested = icd10.worst([neoplasm, _CODE_OF_MARK.get(marked or "benign"), *counted])
+    suggested = icd10.worst([neoplasm, CODE_OF_MARK.get(marked or "benign"), *counted])
     why_open = uncounted or why_not_clear(tissue, unsearched)
     if rank(severity) > rank("benign"):
         why_open = reason or "the pathologist's diagnosis has another code"

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, starmap
 
-from gastropath.objects.sites import marks_in, without_level
+from gastropath.objects.sites import marks_in, read_site, without_level
 from gastropath.scoring.matching import Candidate, Matches, match_sections
 from gastropath.sections.biopsy import Biopsy
 from gastropath.sections.facts import BiopsyFacts
@@ -31,13 +31,14 @@ def pool_sections(sections: Sequence[Section]) -> Pooling:
     sections = sorted(sections, key=_precedence)
     headings = [Heading.of(section).key for section in sections]
     names = [_given_name(section) for section in sections]
+    nameless = [_is_nameless(section) for section in sections]
     entries = [BiopsyFacts.stored_on([section.annotation]) for section in sections]
 
     def may_join(one: int, other: int) -> bool:
         if (names[one] and names[other]) or entries[one].contradicts(entries[other]):
             return False
         first, second = sections[one], sections[other]
-        if first.on is second.on and "unstated" in (_basis(first), _basis(second)):
+        if first.on is second.on and (nameless[one] or nameless[other]):
             return True
         same_site = first.outline.reading.site == second.outline.reading.site
         return same_site and headings[one] == headings[other]
@@ -47,6 +48,10 @@ def pool_sections(sections: Sequence[Section]) -> Pooling:
         for index, section in enumerate(sections)
     ]
     group_of = [identities.index(identity) for identity in identities]
+    for index, first in enumerate(group_of):
+        spelt_apart = sections[index].label != sections[first].label
+        if spelt_apart and entries[index].contradicts(entries[first]):
+            group_of[index] = index
     matches = compare(sections, may_join)
     for one, other in matches.sure:
         first, second = sorted((group_of[one], group_of[other]))
@@ -61,11 +66,28 @@ def pool_sections(sections: Sequence[Section]) -> Pooling:
     ]
     doubts = {(group_of[one], group_of[other]) for one, other in matches.unsure + uncompared}
     unsure = [(biopsies[a], biopsies[b]) for a, b in sorted(doubts) if a != b and may_join(a, b)]
+    unsure += _alike_across_specimens(list(biopsies.values()))
     return Pooling(sorted(biopsies.values(), key=_place), unsure)
+
+
+def _alike_across_specimens(biopsies: list[Biopsy]) -> list[Pair]:
+    """Two labels for one site may be of one jar, if they differ only in the number of the slide."""
+    firsts = [biopsy.outlined[0] for biopsy in biopsies]
+    headings = [Heading.of(section).key for section in firsts]
+    named = [bool(_given_name(section)) for section in firsts]
+
+    def may_be_one(one: int, other: int) -> bool:
+        same_site = biopsies[one].site == biopsies[other].site
+        return same_site and headings[one] != headings[other] and not (named[one] and named[other])
+
+    alike = compare(firsts, may_be_one).sure
+    return [(biopsies[one], biopsies[other]) for one, other in alike]
 
 
 def compare(sections: Sequence[Section], may_match: Callable[[int, int], bool]) -> Matches:
     """Which `sections` look like one piece. Those without a fingerprint match none."""
+    if not any(starmap(may_match, combinations(range(len(sections)), 2))):
+        return Matches([], [])
     slides = list(dict.fromkeys(section.on for section in sections))
     indices, candidates = [], []
     for index, section in enumerate(sections):
@@ -80,8 +102,10 @@ def compare(sections: Sequence[Section], may_match: Callable[[int, int], bool]) 
     )
 
 
-def _basis(section: Section) -> str:
-    return section.outline.reading.basis
+def _is_nameless(section: Section) -> bool:
+    """Whether its own name and class say nothing of where it is from."""
+    annotation = section.annotation
+    return read_site(annotation.name, annotation.classification).basis == "unstated"
 
 
 def _given_name(section: Section) -> tuple[str, ...]:
@@ -102,8 +126,8 @@ def _given_name(section: Section) -> tuple[str, ...]:
 def _precedence(section: Section) -> tuple[object, ...]:
     """A biopsy takes the name and the site of its first section."""
     label = section.label
-    unsited = _basis(section) == "unstated"
-    return not _given_name(section), unsited, len(label), label, section.annotation.geometry.bounds
+    bounds = section.annotation.geometry.bounds
+    return not _given_name(section), _is_nameless(section), len(label), label, bounds
 
 
 def _biopsies(sections: Sequence[Section], group_of: list[int]) -> dict[int, Biopsy]:

@@ -86,8 +86,6 @@ class SpecimenResult(Part):
 
     label: str
     site: Site | None
-    elsewhere: bool
-    """Whether its label names a place that is no Sydney site, such as the duodenum."""
     biopsies: list[str]
     slides: list[str]
     other_tissue_mm2: float
@@ -99,6 +97,8 @@ class SpecimenResult(Part):
     """The codes of the lesions that a pathologist marked or accepted."""
     severity: Severity | None
     """The worst of its diagnosis and its marks."""
+    icd10: str | None
+    """The code of that one."""
     carcinoma: Carcinoma | None
     biopsies_involved: int | None
     topography: str | None

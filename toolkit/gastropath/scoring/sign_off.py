@@ -29,6 +29,8 @@ def sign_off(assessment: Assessment, reviewer: str, reason: str = "") -> Assessm
     problems = list(result.to_settle)
     if earlier and not reason:
         problems.append("Give the reason for the amendment, since the case was signed before.")
+    if reason and not earlier:
+        problems.append("A reason is for an amendment, but these objects were never signed.")
     if problems:
         raise NotSignedError(f"The case was not signed. {' '.join(problems)}")
 

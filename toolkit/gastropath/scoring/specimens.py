@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, get_args
 
 from gastropath.objects.lesions import LESIONS
+from gastropath.rules.icd10 import Code
 from gastropath.scoring.carcinoma import carcinoma_of
 from gastropath.scoring.grades import as_measured, mean_grade
 from gastropath.scoring.result import SpecimenResult
@@ -20,6 +21,8 @@ SYDNEY = {
     "metaplasia": "Intestinal metaplasia",
     "h_pylori": "H. pylori",
 }
+CODE_OF_MARK: dict[Severity, Code] = {"carcinoma": "C16.9", "high": "D00.2", "low": "D13.1"}
+MILDER_THAN_CANCER = ("benign", "indefinite", "low", "high")
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 _LOWEST_GRADES = {"chronic_inflammation": "normal", "h_pylori": "not seen"}
@@ -57,7 +60,6 @@ def specimen_result(specimen: Specimen, facts: CaseFacts) -> SpecimenResult:
     return SpecimenResult(
         label=specimen.label,
         site=specimen.site,
-        elsewhere=specimen.is_elsewhere,
         biopsies=[biopsy.name for biopsy in specimen.biopsies],
         slides=list(dict.fromkeys(section.on.slide.name for section in specimen.outlined)),
         other_tissue_mm2=round(sum(other.tissue_mm2 for other in specimen.other_tissue), 4),
@@ -65,6 +67,7 @@ def specimen_result(specimen: Specimen, facts: CaseFacts) -> SpecimenResult:
         sydney={field: _entered_words(specimen, field) for field in [*SYDNEY, "metaplasia_type"]},
         marked=[code for code in LESIONS if code in areas],
         severity=severity,
+        icd10=_code(specimen, marked_severity(areas)),
         carcinoma=carcinoma,
         biopsies_involved=specimen.entered.biopsies_involved or len(involved) or None,
         topography=_TOPOGRAPHY.get(specimen.site or "") if severity == "carcinoma" else None,
@@ -73,6 +76,17 @@ def specimen_result(specimen: Specimen, facts: CaseFacts) -> SpecimenResult:
         suspected_mm2=round(suspected_mm2[suspected], 4) if suspected else 0,
         suspicious_spots=spots,
     )
+
+
+def _code(specimen: Specimen, marked: Severity | None) -> str | None:
+    """The pathologist's own, unless it is of a diagnosis that says less than their marks."""
+    entered = specimen.entered
+    says_less = entered.severity in MILDER_THAN_CANCER and rank(entered.severity) < rank(marked)
+    if entered.icd10 and not says_less:
+        return entered.icd10
+    if marked and rank(marked) >= rank(entered.severity) and specimen.may_be_stomach:
+        return CODE_OF_MARK.get(marked)
+    return None
 
 
 def _suspicions(sections: list[Section]) -> tuple[dict[str, float], int]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
+from gastropath.objects.lesions import LESIONS
 from gastropath.scoring.result import Molecular, Prognosis, Result, SpecimenResult, Staging
 from gastropath.scoring.specimens import SYDNEY
 from gastropath.scoring.stages import stage_words
+from gastropath.sections.facts import BiopsyFacts
 
 Statement = dict[str, str]
 
@@ -42,6 +44,9 @@ def statement_of(result: Result) -> Statement:
     for specimen in result.specimens:
         for label, text in _specimen_items(specimen):
             items[f"{specimen.label}, {label}"] = text
+    for biopsy in result.biopsies:
+        for label, text in _biopsy_items(biopsy.entered):
+            items[f"{biopsy.specimen}, {biopsy.name}, {label}"] = text
     items["OLGIM stage"] = _stage(result.olgim)
     items["OLGA stage"] = _stage(result.olga)
     items[_CODE] = result.diagnosis.icd10
@@ -91,6 +96,8 @@ def _specimen_items(specimen: SpecimenResult) -> Iterator[tuple[str, object]]:
     entered = specimen.entered
     yield "diagnosis", entered.diagnosis
     yield _CODE, entered.icd10
+    yield "biopsies", len(specimen.biopsies)
+    yield "marked", "; ".join(LESIONS[code].names[0] for code in specimen.marked)
     for field, label in SYDNEY.items():
         yield label if field == "h_pylori" else label.lower(), specimen.sydney[field]
     yield "type of metaplasia", specimen.sydney["metaplasia_type"]
@@ -101,3 +108,9 @@ def _specimen_items(specimen: SpecimenResult) -> Iterator[tuple[str, object]]:
     yield "ulceration", entered.ulceration
     for field, label in BIOMARKERS.items():
         yield label, getattr(entered, field)
+
+
+def _biopsy_items(entered: BiopsyFacts) -> Iterator[tuple[str, object]]:
+    yield "comment", entered.comment
+    if entered.score_override is not None:
+        yield "metaplasia score", f"{entered.score_override} ({entered.override_reason})"

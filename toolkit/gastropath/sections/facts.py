@@ -15,7 +15,10 @@ Grade = Annotated[int, Field(ge=0, le=3)]
 MetaplasiaType = Literal["complete", "incomplete", "mixed"]
 Severity = Literal["benign", "unclassed", "indefinite", "low", "high", "malignant", "carcinoma"]
 """Of a diagnosis, the mildest first. Low and high are the grades of dysplasia."""
+Meaning = Literal["normal", "no mucosa"]
 
+DERIVED = ("severity", "means")
+"""The fields of a specimen that follow from its diagnosis."""
 SIGN_OFF = PREFIX + "sign_off"
 _GRADE = "a whole number from 0 to 3"
 _TYPES = "complete, incomplete or mixed"
@@ -108,6 +111,7 @@ class SpecimenFacts(Facts):
     icd10: str = ""
     """The code that the laboratory's list or the pathologist gave the diagnosis."""
     severity: Severity | None = None
+    means: Meaning | None = None
     chronic_inflammation: Grade | None = Field(None, description=_GRADE)
     activity: Grade | None = Field(None, description=_GRADE)
     atrophy: Grade | None = Field(None, description=_GRADE)
@@ -127,28 +131,24 @@ class SpecimenFacts(Facts):
     cldn18: str = ""
     ebv: str = ""
 
-    @classmethod
-    def entered_for(
-        cls, key: str, own: Sequence[PathObject], elsewhere: Sequence[PathObject]
-    ) -> Self:
-        """What the outlines `own` hold for the specimen `key`.
-
-        An outline that moves to another specimen brings nothing along. A whole specimen that gets
-        another heading keeps its entries.
-        """
-        keys = {item.metadata[SPECIMEN_KEY] for item in own if SPECIMEN_KEY in item.metadata}
-        left_behind = {item.metadata.get(SPECIMEN_KEY) for item in elsewhere}
-        if key not in keys and len(keys - left_behind) == 1:
-            (key,) = keys - left_behind
-        return cls.stored_on(item for item in own if item.metadata.get(SPECIMEN_KEY, key) == key)
-
 
 SPECIMEN_KEY = SpecimenFacts.prefix + "key"
 """Says for which specimen the entries on an outline were made."""
 
+
+def key_of_entries(key: str, own: Sequence[PathObject], elsewhere: Sequence[PathObject]) -> str:
+    """The key under which the outlines `own` hold the entries of the specimen `key`.
+
+    A whole specimen that gets another heading keeps its entries.
+    """
+    keys = {item.metadata[SPECIMEN_KEY] for item in own if SPECIMEN_KEY in item.metadata}
+    moved_whole = keys - {item.metadata.get(SPECIMEN_KEY) for item in elsewhere}
+    return moved_whole.pop() if key not in keys and len(moved_whole) == 1 else key
+
+
 _ENTERED = (
     *BiopsyFacts.model_fields,
-    *(f"specimen.{name}" for name in SpecimenFacts.model_fields if name != "severity"),
+    *(f"specimen.{name}" for name in SpecimenFacts.model_fields if name not in DERIVED),
     "patient_name",
     "patient_id",
     "date_of_birth",

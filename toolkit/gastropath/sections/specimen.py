@@ -1,5 +1,6 @@
 """One jar, as the laboratory received it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,6 +13,8 @@ from gastropath.sections.section import Section
 
 NO_SITE = "Site not stated"
 
+_SLIDE_NUMBER = re.compile(r"\b(slide|h\s*&?\s*e)\s*\d+\b|(?<=\b[a-z]\d)[-./]\d+\b", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -22,15 +25,22 @@ class Heading:
 
     @classmethod
     def of(cls, section: Section) -> Self:
-        """That of the whole slide; or, where it has none, the site that the outline names."""
+        """That of the whole slide; or, where it has none, the site that the outline names.
+
+        A jar with several sites counts as a specimen for each, since each has grades of its own.
+        """
         reading = section.outline.reading
-        text = without_level(section.annotation.metadata.get(SLIDE_SITE, ""))
+        label = section.annotation.metadata.get(SLIDE_SITE, "")
+        text = without_level(_SLIDE_NUMBER.sub("", label))
         if not text and reading.site:
             text = reading.site
         elif not text and reading.basis in ("elsewhere", "question"):
             text = without_level(section.label)
         site = read_site("", specimen=text).site
-        key = " ".join([site or "", *marks_in(text)]).strip()
+        marks = marks_in(text)
+        if not site and reading.site:
+            site, text = reading.site, f"{text} ({reading.site})"
+        key = " ".join([site or "", *marks]).strip()
         if not site and read_site(text).basis == "question":
             key = text.casefold()
         return cls(text[:1].upper() + text[1:] or NO_SITE, key or NO_SITE)
@@ -43,6 +53,8 @@ class Specimen:
     other_tissue: Sequence[Section]
     """Crumbs, and what lies outside the outlines or under ink. None of it is a biopsy."""
     entered: SpecimenFacts
+    brought_along: Sequence[Section] = ()
+    """Sections that hold other entries, from when they were of another specimen."""
 
     @property
     def label(self) -> str:
@@ -55,9 +67,8 @@ class Specimen:
         return sites.pop() if len(sites) == 1 else None
 
     @property
-    def is_elsewhere(self) -> bool:
-        """Whether it is known to be of no Sydney site."""
-        return all(biopsy.site_reading.basis == "elsewhere" for biopsy in self.biopsies)
+    def may_be_stomach(self) -> bool:
+        return any(biopsy.site_reading.may_be_stomach for biopsy in self.biopsies)
 
     @property
     def outlined(self) -> list[Section]:
