@@ -136,7 +136,7 @@ def _plain(name: str, text: str) -> str:
 
 
 def _specimens_called(label: str, tissue: CaseTissue) -> list[Specimen]:
-    """By its label, or by its site or its jar's letter if no other has that. "all" is every specimen."""
+    """By its label, or by its site or its jar's letter if no other has that; or "all"."""
     wanted = fold(label)
     if wanted == _ALL or (not wanted and len(tissue.specimens) == 1):
         return tissue.specimens
