@@ -19,7 +19,7 @@ logo = "logo.png"
 [[diagnoses]]
 name = "Xanthoma"
 icd10 = "K31.8"
-severity = "benign"
+severity = "Benign"
 """
 
 

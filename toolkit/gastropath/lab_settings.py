@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from PIL import Image
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, ValidationError, field_validator
 
 from gastropath.errors import GastropathError
 from gastropath.part import Part
@@ -41,6 +41,11 @@ class ListedDiagnosis(_Setting):
     severity: Severity
     means: Meaning | None = None
     also: list[str] = []
+
+    @field_validator("severity", "means", mode="before")
+    @classmethod
+    def _in_any_letter_case(cls, word: object) -> object:
+        return word.strip().casefold() if isinstance(word, str) else word
 
 
 class Settings(_Setting):

@@ -132,7 +132,7 @@ def _glands(tissue: CaseTissue, section: Section) -> Iterator[Exhibit]:
     for gland in glands:
         number = tissue.numbers.get((section.on, gland.item.id))
         if gland.doubt > 0 and number:
-            call = "counted as metaplastic" if gland.metaplastic else "not counted"
+            call = "counted" if gland.metaplastic else "not counted"
             yield _gland(section, gland, Urgency.DOUBTFUL_GLAND, f"Doubtful gland, {call}", number)
     sure = [gland for gland in glands if gland.metaplastic and gland.doubt <= 0]
     for gland in sure[:_SURE_GLANDS_SHOWN]:

@@ -31,8 +31,8 @@ class Style:
 
 
 BIOPSY = Style("Biopsy", (110, 110, 110), 0.15, (12, 5), cased=False)
-GLAND = Style("Gland", (0, 105, 70), 0.1, cased=False)
-METAPLASTIC = Style("Metaplastic gland", (0, 60, 0), 0.42)
+GLAND = Style("Gland", (0, 105, 70), 0.07, cased=False)
+METAPLASTIC = Style("Metaplastic gland", (0, 60, 0), 0.28)
 DOUBTFUL = Style("Doubtful gland", (0, 0, 0), 0.25, (3, 2))
 GOBLET = Style("Goblet cell", (0, 0, 0), 0.08, cased=False, close_only=True)
 FOLLICLE = Style("Lymphoid follicle", (0, 95, 110), 0.25, (6, 2, 1, 2))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -59,6 +59,8 @@ class Picture:
     """On paper."""
     layers: Sequence[Layer] = ()
     labels: Sequence[Label] = ()
+    small_labels: Mapping[str, shapely.Point] = field(default_factory=dict)
+    """For the screen alone, where they can be enlarged. As boxes they would hide the tissue."""
 
     @property
     def height_mm(self) -> float:

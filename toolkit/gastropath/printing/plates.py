@@ -27,11 +27,12 @@ CLOSE_UPS_IN_A_ROW = 5
 _PAGE_WIDTH_MM = 175
 _CAPTION_MM = 5
 _MARGINS_MM = 10
-_OVERVIEW_HEIGHTS_MM = (164, 130, 88)
+_OVERVIEW_HEIGHTS_MM = (160, 124, 82)
 """By the number of rows of close-ups below it."""
 _TABLE_ROW_MM = 4.4
-_LEAST_OVERVIEW_MM = 66
+_LEAST_OVERVIEW_MM = 62
 _OVERVIEW_DOTS_PER_MM = 7.5
+_MOST_BOXED_LABELS = 10
 _MAP_MM = (34, 26)
 _CLOSE_UP_MM = (33.5, 33.5)
 _CLOSE_UP_DOTS_PER_MM = 9
@@ -175,14 +176,18 @@ def _overview(
 ) -> Picture:
     window = window_round(section.annotation.geometry, size_mm, scale, _OVERVIEW_DOTS_PER_MM)
     patch = read_patch(slide, window)
-    targets = {exhibit.number: exhibit.focus for exhibit in exhibits if exhibit.number}
+    numbered = [exhibit for exhibit in exhibits if exhibit.number]
+    suspected = sum(exhibit.urgency < Urgency.DOUBTFUL_GLAND for exhibit in numbered)
+    boxed = max(suspected, _MOST_BOXED_LABELS)
+    targets = {exhibit.number: exhibit.focus for exhibit in numbered[:boxed]}
+    small = {exhibit.number: exhibit.focus for exhibit in numbered[boxed:]}
     if len(section.lesions) > 1:
         shown = {layer.style.label for layer in layers}
         for code, region in section.lesions.items():
             if (name := LESIONS[code].names[0]) in shown:
                 targets[name] = region.point_on_surface()
     labels = place_labels(targets, patch, scale)
-    return Picture(patch, section.on.slide.mpp, size_mm[0], layers, labels)
+    return Picture(patch, section.on.slide.mpp, size_mm[0], layers, labels, small)
 
 
 def _close_up(
