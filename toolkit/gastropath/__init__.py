@@ -20,36 +20,28 @@ if TYPE_CHECKING:
     from gastropath.qupath.doctor import doctor
     from gastropath.qupath.install import install
     from gastropath.qupath.project_command import project
-    from gastropath.reader_agreement.agreement import agreement
-    from gastropath.survival_analysis.survival import survival
-    from gastropath.training.commands import (
-        Method,
-        Reading,
-        evaluate,
-        evaluate_reference,
-        train,
-    )
+    from gastropath.reader_agreement.agreement import agreement as agreement
+    from gastropath.survival_analysis.survival import survival as survival
+    from gastropath.training.commands import Method as Method
+    from gastropath.training.commands import Reading as Reading
+    from gastropath.training.commands import evaluate as evaluate
+    from gastropath.training.commands import evaluate_reference as evaluate_reference
+    from gastropath.training.commands import train as train
 
+# Without the names that need an extra, which a core install could not import
 __all__ = [
     "GastropathError",
-    "Method",
-    "Reading",
     "__version__",
-    "agreement",
     "analyze",
     "audit",
     "batch",
     "demo",
     "doctor",
-    "evaluate",
-    "evaluate_reference",
     "export",
     "install",
     "project",
     "report",
     "settings",
-    "survival",
-    "train",
 ]
 
 _HOMES = {
