@@ -159,5 +159,5 @@ def test_other_results_are_not_replaced(survival, tmp_path):
 
 def test_a_missing_extra_names_the_remedy(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
-    with pytest.raises(GastropathError, match=r'pip install ".*[/\\].*\[cohort\]"'):
+    with pytest.raises(GastropathError, match=r'pip install "lifelines'):
         importlib.reload(survival_analysis)

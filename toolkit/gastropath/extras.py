@@ -1,10 +1,8 @@
 """The optional libraries for statistics, plots and clusters."""
 
-import json
+import sys
 from importlib import metadata
 from importlib.util import find_spec
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from gastropath.errors import GastropathError
 
@@ -16,18 +14,23 @@ _LIBRARIES = {
 
 
 def require_extra(command: str, extra: str = "cohort") -> None:
-    if missing := [name for name in _LIBRARIES[extra] if find_spec(name) is None]:
-        raise GastropathError(
-            f"`{command}` needs {', '.join(missing)}. In Gastropath's environment, run: "
-            f'python -m pip install "{_project()}[{extra}]"'
-        )
+    """Refuses `command`, with the line that installs `extra`, where a library of it is missing."""
+    missing = [name for name in _LIBRARIES[extra] if find_spec(name) is None]
+    if not missing:
+        return
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    wanted = " ".join(f'"{requirement}"' for requirement in _requirements(extra))
+    raise GastropathError(
+        f"`{command}` needs {', '.join(missing)}. In a terminal, run: "
+        f"{python} -m pip install {wanted}"
+    )
 
 
-def _project() -> str:
-    """The folder that Gastropath was installed from."""
+def _requirements(extra: str) -> list[str]:
+    """The libraries themselves, since the folder that Gastropath came from may be gone."""
     try:
-        origin = metadata.distribution("gastropath").read_text("direct_url.json")
+        listed = metadata.requires("gastropath") or []
     except metadata.PackageNotFoundError:
-        origin = None
-    url = urlsplit(json.loads(origin or "{}").get("url", ""))
-    return url2pathname(url.path) if url.scheme == "file" else "./PATH/TO/GASTROPATH"
+        return [f".[{extra}]"]
+    parts = (line.partition(";") for line in listed)
+    return [requirement.strip() for requirement, _, marker in parts if extra in marker]
