@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 
 from gastropath.errors import GastropathError
 from gastropath.version import __version__
+from gastropath.windows import load_cpp_runtime
+
+load_cpp_runtime()
 
 if TYPE_CHECKING:
     from gastropath.audits.audit import audit

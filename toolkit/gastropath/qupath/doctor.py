@@ -1,6 +1,7 @@
 """`doctor`: what is wrong with the set-up, and how to mend it."""
 
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from gastropath.errors import GastropathError
 from gastropath.qupath.application import Application, find_qupath
 from gastropath.qupath.scripts import MENU, check_up_to_date, recorded_python
 from gastropath.version import __version__
+from gastropath.windows import check_windows
 
 if TYPE_CHECKING:
     from gastropath.cases.job import Source
@@ -37,6 +39,8 @@ def doctor(
     checks |= {} if folder else {"QuPath": _qupath}
     checks |= {"Scripts": partial(_scripts, project, folder)}
     checks |= {"Project": partial(_project, project)} if project else {}
+    if sys.platform == "win32":
+        checks["Windows"] = check_windows
     return [_checked(name, check) for name, check in checks.items()]
 
 
