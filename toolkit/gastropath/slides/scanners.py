@@ -26,6 +26,11 @@ _SIGN_OF_DAMAGE = re.compile(
     r"no such file|short read|end of file|\beof\b|truncated|couldn't (open|read|seek)", re.I
 )
 _SAMPLE_PX = (64, 64)
+_TRIAL = """
+import contextlib, openslide, sys
+with contextlib.suppress(openslide.OpenSlideError):
+    openslide.OpenSlide(sys.argv[1])
+"""
 
 
 def open_scan(path: Path, vendor: str, mpp: float | None, resources: ExitStack) -> Slide:
@@ -66,9 +71,8 @@ def open_scan(path: Path, vendor: str, mpp: float | None, resources: ExitStack) 
 
 def _opened(path: Path, vendor: str) -> openslide.OpenSlide:
     if vendor == "leica":  # OpenSlide 4.0 crashes where the XML lacks an objective or a level
-        trial = "import openslide, sys; openslide.OpenSlide(sys.argv[1])"
-        ended = subprocess.run([sys.executable, "-P", "-c", trial, path], capture_output=True)
-        if ended.returncode not in (0, 1):
+        ended = subprocess.run([sys.executable, "-P", "-c", _TRIAL, path], capture_output=True)
+        if ended.returncode:
             raise _refusal(path, "its description makes OpenSlide crash")
     try:
         return openslide.OpenSlide(path)
