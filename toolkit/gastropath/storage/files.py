@@ -1,10 +1,14 @@
 """The one safe way to write files: all reach the disk before any replaces another."""
 
 import os
+import time
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
+
+_RETRIES = 100 if os.name == "nt" else 0
+_PAUSE_S = 0.02
 
 
 def replace_files(
@@ -29,7 +33,7 @@ def replace_files(
         for file in files:
             file.parent.mkdir(parents=True, exist_ok=True)
         for file, part in waiting.items():
-            part.replace(file)
+            _replace(part, file)
     for folder in {file.parent for file in files}:
         sync_names(folder)
 
@@ -42,6 +46,16 @@ def sync_names(folder: Path) -> None:
             os.fsync(handle)
         finally:
             os.close(handle)
+
+
+def _replace(part: Path, file: Path) -> None:
+    """Windows refuses while `file` is open, as a virus scanner or a reader has it for a moment."""
+    for _ in range(_RETRIES):
+        with suppress(PermissionError):
+            part.replace(file)
+            return
+        time.sleep(_PAUSE_S)
+    part.replace(file)
 
 
 def _write_through(file: Path, content: bytes) -> None:
