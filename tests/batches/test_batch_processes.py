@@ -65,7 +65,7 @@ def test_a_crash_fails_one_case_only(run):
     def crash(stage, done):
         if done == 0.2:
             for child in psutil.Process().children():
-                if child not in before and "LokyProcess" in " ".join(child.cmdline()):
+                if child not in before and "popen_loky" in " ".join(child.cmdline()):
                     child.kill()
 
     result = run("out", workers=1, progress=crash)
