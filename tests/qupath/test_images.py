@@ -157,6 +157,24 @@ def test_another_series_or_size_is_refused(small_slide, tmp_path, args, width, r
         QuPathImage("a", builder, {"width": width, "height": 1003}).open()
 
 
+def test_a_ventana_slide_under_bio_formats_is_left_to_qupath(tmp_path):
+    xmp = b'<iScan Magnification="20" ScanRes="0.5"/>'
+    pixels = np.full((256, 256, 3), 240, np.uint8)
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(pixels, extratags=[(700, "B", len(xmp), xmp, True)])
+        file.write(pixels, tile=(256, 256), description="level=0 mag=20", metadata=None)
+
+    def opened(reader):
+        uri = (tmp_path / "a.tif").as_uri()
+        builder = {"builderType": "uri", "providerClassName": reader, "uri": uri}
+        return QuPathImage("a", builder, {"width": 256, "height": 256}).open()
+
+    with opened("OpenslideServerBuilder") as slide:
+        assert slide.mpp == 0.5
+    with pytest.raises(UnmatchedImageError, match="read by BioFormatsServerBuilder"):
+        opened("BioFormatsServerBuilder")
+
+
 def test_a_compression_that_we_lack_is_left_to_qupath(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.zeros((16, 16, 3), np.uint8), tile=(16, 16))
     with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as file:
