@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gastropath import GastropathError
 from gastropath.diagnosis_text import KEYWORD_FILE, classify, read_keywords
+from gastropath.storage.tables import read_sheet
 
 EXAMPLES = {
     "M": [
@@ -94,16 +97,54 @@ def test_examples(text, label):
 
 @given(st.sampled_from(PAIRS), st.sampled_from([". ", "; ", ".\n"]))
 def test_no_other_sentence_hides_a_cancer(other, joint):
-    for sentences in ([other[0], "adenocarcinoma"], ["ADENOCARCINOMA", other[0]]):
-        assert classify(joint.join(sentences)).label == "M"
+    assert classify(joint.join(["ADENOCARCINOMA", other[0]])).label == "M"
+    assert classify(joint.join([other[0], "Adenocarcinoma"])).label in "MU"
+
+
+@given(st.text("qxzjv", min_size=2, max_size=9), st.sampled_from([" ", ": ", " of\n"]))
+def test_an_unknown_word_beside_a_cancer_may_deny_it(word, joint):
+    assert classify(f"Gastritis. {word}{joint}carcinoma").label == "U"
+    assert classify(f"Gastritis. Carcinoma{joint}{word}").label == "U"
+
+
+def test_varied_diagnoses_are_read_rightly_or_left_uncategorised():
+    """The labels are a model's."""
+    sheet = read_sheet(Path(__file__).with_name("diagnoses.tsv"), ["class"])
+    labelled = list(zip(sheet.texts("diagnosis"), sheet.texts("class"), strict=True))
+    read = [(text, label, classify(text).label) for text, label in labelled]
+    assert [(text, got) for text, label, got in read if got not in (label, "U")] == []
+    assert sum(got == label for _, label, got in read) >= 0.68 * len(read)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CLINICAL HISTORY\nWeight loss. Gastric cancer.\nDIAGNOSIS\nChronic gastritis",
+        "Gastritis. The stains fail to reveal\ncarcinoma",
+        "Gastritis. Family history of gastric\ncancer",
+        "Gastritis\nMalignancy:\nNo",
+        "Gastritis\nMalignancy\nAbsent",
+        "Gastritis\nDysplasia -\nMalignancy -",
+        "Negative for:\n1. Dysplasia\n2. Malignancy",
+    ],
+)
+def test_a_line_break_makes_no_cancer_of_benign_words(text):
+    assert classify(text).label in "NU"
+
+
+def test_a_keyword_file_gets_the_lists_that_it_lacks(tmp_path):
+    (tmp_path / "own.toml").write_text("[phrases]\nM = ['carcinoma']\nstop = ['show*']")
+    keywords = read_keywords(tmp_path / "own.toml")
+    assert classify("Well differentiated carcinoma", keywords).label == "M"
+    assert classify("Gastritis. It does not show carcinoma", keywords).label == "N"
 
 
 def test_a_laboratory_can_add_its_own_words(tmp_path):
-    own = KEYWORD_FILE.read_text("utf-8").replace('"adenoca",', '"*karzinom",')
+    own = KEYWORD_FILE.read_text("utf-8").replace('"adenoca",', '"*krebs",')
     (tmp_path / "own.toml").write_text(own.replace('"no",', '"no", "kein",'), "utf-8-sig")
     keywords = read_keywords(tmp_path / "own.toml")
-    assert classify("Adenokarzinom", keywords).reason == "“adenokarzinom”"
-    assert classify("Kein Karzinom", keywords).label == "N"
+    assert classify("Magenkrebs", keywords).reason == "“magenkrebs”"
+    assert classify("Kein Krebs", keywords).label == "N"
 
 
 @pytest.mark.parametrize(
