@@ -118,6 +118,74 @@ def test_rows_left_out_are_counted(survival):
     assert (result.patients, result.events, result.cox.patients) == (7, 5, 6)
 
 
+TWO_TIMES = [
+    ["P1", "Dead", "[Not Available]", "100"],
+    ["P2", "Dead", "50", "300"],
+    ["P3", "Alive", "500", "[Not Applicable]"],
+    ["P4", "Dead", "20", "[Not Available]"],
+    ["P5", "Alive", "200", "'--"],
+    ["P6", "Dead", "", "400"],
+]
+NAMES = ["bcr_patient_barcode", "vital_status", "days_to_last_contact", "days_to_death"]
+OTHER_NAMES = ["bcr_patient_barcode", "vital", "last_contact_days_to", "death_days_to"]
+ELEMENTS = ["CDE_ID:2003301", "CDE_ID:5", "CDE_ID:3008273", "CDE_ID:3165475"]
+TYPES = [["#STRING", "STRING", "NUMBER", "NUMBER"], ["#1", "1", "1", "1"]]
+
+
+@pytest.fixture
+def tcga(tmp_path):
+    def run(rows, time=NAMES[2:]):
+        (tmp_path / "t.tsv").write_text("\n".join(map("\t".join, rows)))
+        table = tmp_path / "t.tsv"
+        return gastropath.survival(table, tmp_path / "out", time=time, event="vital_status")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("rows", "extra"),
+    [
+        ([NAMES, *TWO_TIMES], 0),
+        ([NAMES, OTHER_NAMES, ELEMENTS, *TWO_TIMES], 2),
+        ([OTHER_NAMES, NAMES, ELEMENTS, *TWO_TIMES], 1),
+        (
+            [["#Patient ID", *NAMES[1:]], ["#Its", "a", "b", "c"], *TYPES, OTHER_NAMES, *TWO_TIMES],
+            4,
+        ),
+        ([["#Name", "a", "b", "c"], ["#Its", "a", "b", "c"], *TYPES, NAMES, *TWO_TIMES], 0),
+        ([NAMES, *sorted(TWO_TIMES * 2)], 6),
+    ],
+    ids=["plain", "biotab", "biotab's second", "cbioportal", "cbioportal's last", "gdc"],
+)
+def test_tcgas_tables_give_one_curve_as_they_come(tcga, rows, extra):
+    result = tcga(rows)
+    assert (result.patients, result.events, result.unit) == (5, 3, "days")
+    assert [(group.name, group.median.value) for group in result.groups] == [("All patients", 400)]
+    assert sum(len(left.rows) for left in result.left_out) == extra + 1
+
+
+@pytest.mark.parametrize(
+    ("time", "cause"),
+    [(NAMES[2], "3 of the 5 events have no time"), (NAMES[3], "2 of the 2 patients without")],
+)
+def test_one_of_two_time_columns_is_refused(tcga, time, cause):
+    with pytest.raises(GastropathError, match=cause):
+        tcga([NAMES, *TWO_TIMES, ["P7", "Dead", "", "9"]], time)
+
+
+def test_covariates_need_no_group(survival):
+    result = survival(cohort().to_dict("list"), group=None, covariates=["age"])
+    assert [effect.name for effect in result.cox.effects] == ["age, per unit"]
+
+
+def test_total_gastrectomies_are_patients_and_a_sum_is_counted(survival):
+    operations = {"operation": ["Distal"] * 4 + ["Total"] * 4}
+    assert survival(operations | SMALL).patients == 8
+    summed = {"name": [*"abc", "Total"], "months": [1, 2, 3, 6], "dead": [1, 0, 0, 1]}
+    (left,) = survival(summed, group=None).left_out
+    assert (left.rows, left.reason) == ([5], "taken for a sum")
+
+
 def test_users_text_stays_text(survival, tmp_path):
     names = ["_$\\x$<script>", "胃\x01&"]
     survival(SMALL | {"arm": names * 4}, cohort="<script>")
@@ -139,6 +207,9 @@ def test_users_text_stays_text(survival, tmp_path):
         ({}, {"group": "months", "cuts": [99]}, "no group empty"),
         ({}, {"cuts": [1], "search": True}, "either"),
         ({"arm": [1] * 8}, {"search": True}, "No cut-off"),
+        ({"arm": ["", "", "", "a", "", "b", "b", "b"]}, {}, "4 of the 6 events"),
+        ({}, {"group": None, "cuts": [1]}, "need a --group"),
+        ({"days": [1] * 8}, {"time": ["months", "days"]}, "different units"),
         ({}, {"horizon": 17}, "only up to 16"),
         ({}, {"measures": {"arm": "height"}}, "not a figure"),
         (cohort(40).to_dict("list"), {"group": "age"}, "--cut X or --search"),

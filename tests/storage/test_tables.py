@@ -131,6 +131,21 @@ def test_western_text_passes_in_windows_1252(read):
     assert read("\n".join(["case", *texts]).encode("cp1252")).texts("case") == texts
 
 
+@pytest.mark.parametrize(
+    ("code_page", "text"), [("cp1250", "Łódź"), ("cp1251", "Тело"), ("cp932", "前庭部")]
+)
+def test_another_code_page_is_read_once_it_is_named(read, monkeypatch, code_page, text):
+    monkeypatch.setenv("GASTROPATH_CODE_PAGE", code_page)
+    for encoding in (code_page, "utf-8"):
+        assert read(f"case\n{text}".encode(encoding)).texts("case") == [text]
+
+
+def test_an_unknown_code_page_is_refused(read, monkeypatch):
+    monkeypatch.setenv("GASTROPATH_CODE_PAGE", "russian")
+    with pytest.raises(GastropathError, match="such as cp1251"):
+        read(PLAIN)
+
+
 def with_worksheet(edit):
     """A workbook whose worksheet's XML has been through `edit`."""
     source = zipfile.ZipFile(io.BytesIO(to_xlsx(["case", "share"], [["a", 1.5], ["b", 2]])))
@@ -157,7 +172,7 @@ def test_abuse_is_refused_quickly(tmp_path):
         "tall.csv": ("case\n" + "\n" * 10**7, "too large"),
         "wide.csv": ("case" + ",x" * 20_000, "too large"),
         "padded.csv": ("case" + ",x" * 16_000 + "\na" * 10**4, "too large"),
-        "totals.csv": ("case" + "\nTotal" * 10**5, "no rows"),
+        "totals.csv": ("case" + "\nTotal" * 10**5, "accepted"),
     }
     assert refusals(read_sheet, cases, tmp_path, ["case"]) == {}
 

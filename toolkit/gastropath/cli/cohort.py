@@ -14,10 +14,15 @@ if TYPE_CHECKING:
 
 def survival(
     table: Annotated[Path, Argument(help="A CSV, TSV or Excel file with a row for each patient.")],
-    time: Annotated[str, Option(metavar="COL", help="Time to the event or the last contact.")],
+    time: Annotated[
+        list[str],
+        Option(metavar="COL", help="Time to the event or the last contact. Twice for two columns."),
+    ],
     event: Annotated[str, Option(metavar="COL", help="1 or dead for an event; 0 or alive if not.")],
-    group: Annotated[str, Option(metavar="COL", help="The groups, or a number to split.")],
     out: options.Out,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="The groups, or a number to split.")
+    ] = None,
     cut: Annotated[
         list[float] | None, Option(metavar="X", help="Compare up to X with over X. Repeatable.")
     ] = None,

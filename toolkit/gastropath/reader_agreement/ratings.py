@@ -4,9 +4,9 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,8 +14,8 @@ from gastropath.diagnosis_text import CLASSES, Keywords, classify
 from gastropath.errors import GastropathError
 from gastropath.objects.sites import read_site
 from gastropath.rules import icd10, olgim
-from gastropath.storage.pages import CASE, LeftOut
-from gastropath.storage.tables import Column, Sheet, fold, listed, read_sheet
+from gastropath.storage.pages import CASE
+from gastropath.storage.tables import Column, LeftOut, Sheet, fold, listed, read_sheet
 
 Key = tuple[str, ...]
 """A case, or a case and one of its biopsies."""
@@ -71,25 +71,22 @@ def read_ratings(sheets: Sequence[Path], model: Sequence[Path], keywords: Keywor
         name = path.stem if alone else f"{path.resolve().parent.name}/{path.name}"
         _add(ratings, read_sheet(path, [CASE]), name, keywords)
     for path in model:
-        _add(ratings, _models_own(ratings, read_sheet(path, [CASE])), MODEL, keywords)
+        _add(ratings, _models_own(read_sheet(path, [CASE])), MODEL, keywords)
     _derive(ratings)
     return ratings
 
 
-def _models_own(ratings: Ratings, sheet: Sheet) -> Sheet:
+def _models_own(sheet: Sheet) -> Sheet:
     """Without the rows that a pathologist corrected, which would flatter the model."""
     if not sheet.has("review"):
         return sheet
     own = [fold(text) in ("", "not reviewed") for text in sheet.texts("review")]
-    if rows := [row for row, is_own in zip(sheet.rows, own, strict=True) if not is_own]:
-        reason = "reviewed by a pathologist, so not the model's own figures"
-        ratings.left_out.append(LeftOut(sheet=sheet.name, rows=rows, reason=reason))
     if not any(own):
         raise GastropathError(
             f"Every row of {sheet.name} was reviewed, so none has the model's own figures. Give "
             "the table of a batch from outlines alone, or give this one as a reader's sheet."
         )
-    return replace(sheet, cells=[*compress(sheet.cells, own)], rows=[*compress(sheet.rows, own)])
+    return sheet.among(own, "reviewed by a pathologist, so not the model's own figures")
 
 
 def _add(ratings: Ratings, sheet: Sheet, name: str, keywords: Keywords) -> None:
@@ -101,6 +98,7 @@ def _add(ratings: Ratings, sheet: Sheet, name: str, keywords: Keywords) -> None:
         )
     unit: list[Column] = [CASE, *[c for c in ("biopsy", "site") if sheet.has(c)][:1]]
     raters, keys = _raters(ratings, sheet, name, unit)
+    ratings.left_out += sheet.passed_over
     ratings.sources.append((sheet, raters, keys))
     ratings.raters = list(dict.fromkeys([*ratings.raters, *raters]))
     if sheet.has("site"):

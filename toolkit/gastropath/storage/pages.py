@@ -10,6 +10,7 @@ from pydantic import Field
 from gastropath.errors import GastropathError
 from gastropath.part import Part
 from gastropath.storage.folder import RESULT_FILE, publish
+from gastropath.storage.tables import LeftOut as LeftOut
 from gastropath.storage.templates import environment
 from gastropath.version import __version__
 
@@ -24,12 +25,6 @@ class Estimate(Part):
     low: float | None = None
     high: float | None = None
     reason: str | None = None
-
-
-class LeftOut(Part):
-    sheet: str
-    rows: list[int]
-    reason: str
 
 
 class CohortResult(Part):

@@ -1,6 +1,9 @@
 """Bytes to text, for every file that users save."""
 
+import codecs
+import locale
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -12,15 +15,27 @@ from gastropath.errors import GastropathError
 
 T = TypeVar("T")
 
+_CODE_PAGE = "GASTROPATH_CODE_PAGE"
+
 logging.getLogger("bs4").addHandler(logging.NullHandler())
 
 
 def decode(content: bytes, name: str, remedy: str = "Save it as UTF-8.") -> str:
-    """The text of the file `name`: Unicode, or else Windows-1252."""
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    """The text of the file `name`: Unicode, or else this computer's code page, or Windows-1252."""
+    encodings = ["utf-8", _code_page(), "windows-1252"]
+    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
     if "\0" in text or ("\ufffd" in text and "\ufffd".encode() not in content):
         raise GastropathError(f"{name} is not text in a known encoding. {remedy}")
     return text
+
+
+def _code_page() -> str:
+    """A file does not state its code page, and no guess at it is reliable."""
+    name = os.environ.get(_CODE_PAGE) or locale.getencoding()
+    try:
+        return codecs.lookup(name).name
+    except LookupError as error:
+        raise GastropathError(f"{_CODE_PAGE} is “{name}”. Name one such as cp1251.") from error
 
 
 def read_parsed(path: Path, parse: Callable[[str], T], fault: str, remedy: str) -> T:

@@ -29,6 +29,7 @@ def regress(patients: Patients) -> tuple[Regression, Cox | None]:
     """On the group and the covariates. A group that is a covariate too enters as the covariate."""
     by_column = {own.variable.column: own for own in (patients.group, *patients.covariates)}
     missing = np.isnan([factor.values for factor in by_column.values()])
+    by_column.pop("", None)  # the one group of all patients
     complete = np.asarray(~missing.any(axis=0))
     factors = [factor.among(complete) for factor in by_column.values()]
     time = patients.time[complete]
@@ -75,6 +76,8 @@ def _columns(factor: Factor) -> list[tuple[str, Floats]]:
 
 
 def _obstacle(factors: Sequence[Factor], coefficients: int, events: int) -> str | None:
+    if not factors:
+        return "no --group or --covariate was given"
     if events <= coefficients:
         return "there are too few events"
     constant = (factor.variable.column for factor in factors if not np.ptp(factor.values))

@@ -9,8 +9,8 @@ import numpy as np
 from gastropath.cases.fit_file import FIT_FILE
 from gastropath.errors import GastropathError
 from gastropath.scoring.fitted import Cox, CutOff, Fit
-from gastropath.storage.pages import LeftOut, publish_result, render_page
-from gastropath.storage.tables import read_sheet
+from gastropath.storage.pages import publish_result, render_page
+from gastropath.storage.tables import LeftOut, read_sheet
 from gastropath.survival_analysis import plots
 from gastropath.survival_analysis.curves import describe, kaplan_meier, logrank
 from gastropath.survival_analysis.estimates import CutSearch, SurvivalResult, Test, Unit
@@ -23,9 +23,9 @@ def survival(
     table: Path | str,
     out: Path | str,
     *,
-    time: str,
+    time: str | Sequence[str],
     event: str,
-    group: str,
+    group: str | None = None,
     cuts: Sequence[float] = (),
     search: bool = False,
     strata: str | None = None,
@@ -38,11 +38,12 @@ def survival(
 ) -> SurvivalResult:
     """Compare survival between the groups of a table with one row for each patient.
 
+    `time` may be two columns, for deaths and last contacts. Without a `group` there is one curve.
     A numeric `group` is split at `cuts`, or at the best cut-off with `search`. `cohort` names the
     cohort and saves `fit.json`, for which `measures` says which figure of a case a column holds.
     """
     study = Study(
-        time=time,
+        times=[time] if isinstance(time, str) else time,
         event=event,
         group=group,
         cuts=sorted(set(cuts)),
@@ -68,11 +69,13 @@ def _run(table: Path, out: Path, study: Study, cohort: str | None) -> SurvivalRe
     horizon = _horizon(study.horizon, min(curve.timeline[-1] for curve in curves.values()))
     test, search = _corrected(logrank(patients.time, patients.event, group.values), scanned)
     regression, cox = regress(patients)
-    roles = {role: getattr(study, role) for role in ("time", "event", "group", "strata")}
+    roles = {"event": study.event, "group": study.group, "strata": study.strata}
+    columns = {"time": " or ".join(map(sheet.heading, study.times))}
+    columns |= {role: sheet.heading(column) for role, column in roles.items() if column}
     result = SurvivalResult(
         table=sheet.name,
         cohort=cohort,
-        columns={role: sheet.heading(column) for role, column in roles.items() if column},
+        columns=columns,
         unit=patients.unit,
         patients=len(patients.time),
         events=int(patients.event.sum()),

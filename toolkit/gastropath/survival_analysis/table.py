@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Self, get_args
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from gastropath.errors import GastropathError
 from gastropath.scoring.fitted import Measure, Variable, bands
-from gastropath.storage.pages import LeftOut
-from gastropath.storage.tables import Sheet, fold, listed
+from gastropath.storage.tables import LeftOut, Sheet, fold, listed
 from gastropath.survival_analysis.estimates import Unit
 
 Floats = NDArray[np.float64]
@@ -20,7 +20,11 @@ Mask = NDArray[np.bool_]
 
 MOST_LEVELS = 12
 PER_YEAR: dict[Unit, float] = {"days": 365.25, "weeks": 365.25 / 7, "months": 12, "years": 1}
-_PATIENT = ("patient id", "patient", "case", "case id", "case number", "id")
+_EVERYBODY = "All patients"
+_PATIENT = (
+    *("patient id", "patient", "patient identifier", "bcr_patient_barcode", "case", "case id"),
+    *("cases.case_id", "case number", "id"),
+)
 _EVENTS = {
     **dict.fromkeys(("1", "yes", "y", "true", "dead", "died", "death", "deceased", "event"), 1.0),
     **dict.fromkeys(("0", "no", "n", "false", "alive", "living", "censored"), 0.0),
@@ -36,9 +40,9 @@ _HEADINGS: dict[Measure, tuple[str, ...]] = {
 class Study:
     """What the user asks of a table: the options of `survival`."""
 
-    time: str
+    times: Sequence[str]
     event: str
-    group: str
+    group: str | None
     cuts: Sequence[float]
     search: bool
     strata: str | None
@@ -49,6 +53,10 @@ class Study:
     measures: Mapping[str, str]
 
     def __post_init__(self) -> None:
+        if not self.times:
+            raise GastropathError("Name the column of times with --time.")
+        if not self.group and (self.search or self.cuts or self.strata):
+            raise GastropathError("--cut, --search and --strata need a --group. Give one.")
         if self.search and self.cuts:
             raise GastropathError("Give either --cut or --search, not both.")
         if not all(map(math.isfinite, self.cuts)):
@@ -63,8 +71,8 @@ class Study:
 
     @property
     def columns(self) -> list[str]:
-        optional = [*([self.strata] if self.strata else []), *self.covariates, *self.measures]
-        return [self.time, self.event, self.group, *optional]
+        named = [*self.times, self.event, self.group, self.strata, *self.covariates, *self.measures]
+        return [column for column in named if column]
 
 
 @dataclass(frozen=True)
@@ -114,13 +122,18 @@ class Patients:
 
 def patients_of(sheet: Sheet, study: Study) -> Patients:
     """Rows without a time, an event or a group are left out. A patient may have only one."""
-    if sheet.has(_PATIENT) and sheet.heading(_PATIENT) != sheet.heading(study.group):
-        sheet.keys(_PATIENT)
-    time = np.array(sheet.numbers(study.time, least=0), float)
+    sheet = _each_patient_once(sheet, study)
     event = np.array(_events(sheet, study), float)
-    group = _factor(sheet, study, study.group, study.search or bool(study.cuts))
-    needed = {study.time: time, study.event: event, study.group: group.values}
+    time = _times(sheet, study.times, event)
+    timed = " or ".join(map(sheet.heading, study.times))
+    needed = {timed: time, sheet.heading(study.event): event}
+    if study.group:
+        group = _factor(sheet, study, study.group, study.search or bool(study.cuts))
+        needed[group.variable.column] = group.values
+    else:
+        group = Factor(Variable(column="", levels=[_EVERYBODY]), np.zeros(len(time)))
     kept, left_out = _complete(sheet, needed)
+    _refuse_bias(sheet.name, event, time, kept)
     strata = _factor(sheet, study, study.strata, False) if study.strata else None
     covariates = [
         _factor(sheet, study, column, sheet.is_numeric(column)).among(kept)
@@ -130,12 +143,58 @@ def patients_of(sheet: Sheet, study: Study) -> Patients:
         rows=np.array(sheet.rows)[kept],
         time=time[kept],
         event=event[kept],
-        unit=study.unit or _unit(sheet.heading(study.time)),
+        unit=study.unit or _unit(timed),
         group=group.among(kept),
         strata=strata.among(kept) if strata else None,
         covariates=covariates,
-        left_out=left_out,
+        left_out=[*sheet.passed_over, *left_out],
     )
+
+
+def _each_patient_once(sheet: Sheet, study: Study) -> Sheet:
+    """The GDC repeats a patient's row for each treatment. Rows that differ are refused."""
+    if not sheet.has(_PATIENT) or (study.group and _is_patient(sheet, study.group)):
+        return sheet
+    columns = [sheet.keys(_PATIENT, unique=False), *map(sheet.texts, study.columns)]
+    is_repeat = pd.Series(zip(*columns, strict=True)).duplicated()
+    sheet = sheet.among((~is_repeat).tolist(), "the same patient and values as an earlier row")
+    sheet.keys(_PATIENT)
+    return sheet
+
+
+def _is_patient(sheet: Sheet, column: str) -> bool:
+    return sheet.heading(column) == sheet.heading(_PATIENT)
+
+
+def _times(sheet: Sheet, columns: Sequence[str], event: Floats) -> Floats:
+    """The latest of each row. Columns that only events have are the only source for events."""
+    if len({_unit(sheet.heading(column)) for column in columns} - {None}) > 1:
+        raise GastropathError(f"{listed(columns)} are in different units. Convert one of them.")
+    times = pd.DataFrame(
+        {column: sheet.numbers(column, least=0) for column in columns}, dtype=float
+    )
+    is_event = event == 1
+    of_events = times[is_event].notna().any() & times[event == 0].isna().all()
+    if of_events.any():
+        times.loc[is_event, ~of_events] = np.nan
+    return np.asarray(times.max(axis=1))
+
+
+def _refuse_bias(name: str, event: Floats, time: Floats, kept: Mask) -> None:
+    """Without most of the events, or of the censored patients, the curves would mislead."""
+    for status, who in ((1, "events"), (0, "patients without an event")):
+        own = event == status
+        if 2 * (timeless := np.isnan(time[own]).sum()) > own.sum():
+            raise GastropathError(
+                f"In {name}, {timeless} of the {own.sum()} {who} have no time. If theirs is in "
+                "another column, as in TCGA's tables, give --time for each of the two."
+            )
+    events = event == 1
+    if 2 * (lost := (events & ~kept).sum()) > events.sum():
+        raise GastropathError(
+            f"In {name}, {lost} of the {events.sum()} events have no time or no group. Fill those "
+            "in, or remove the rows if you mean to study only the others."
+        )
 
 
 def _complete(sheet: Sheet, columns: Mapping[str, Floats]) -> tuple[Mask, list[LeftOut]]:
@@ -143,8 +202,7 @@ def _complete(sheet: Sheet, columns: Mapping[str, Floats]) -> tuple[Mask, list[L
     left_out = []
     for column, values in columns.items():
         if rows := np.array(sheet.rows)[kept & np.isnan(values)].tolist():
-            reason = f"no “{sheet.heading(column)}”"
-            left_out.append(LeftOut(sheet=sheet.name, rows=rows, reason=reason))
+            left_out.append(LeftOut(sheet=sheet.name, rows=rows, reason=f"no “{column}”"))
         kept &= ~np.isnan(values)
     if not kept.any():
         raise GastropathError(

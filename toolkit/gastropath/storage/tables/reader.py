@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gastropath.errors import GastropathError
 from gastropath.storage.tables.limits import MOST_BYTES, MOST_CELLS, Allowance, too_large
+from gastropath.storage.tables.records import records_only
 from gastropath.storage.tables.sheet import Column, Sheet, listed, no_such_column, positions
 from gastropath.storage.tables.writer import unguarded
 from gastropath.storage.text import decode
@@ -17,7 +18,6 @@ Grid = list[list[str]]
 
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN = 50
-_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "mean", "average")
 _SAVE_AGAIN = "Save it as an Excel workbook (.xlsx) or as CSV UTF-8."
 _MARKDOWN_LINE = re.compile(r"^(?:```\w*|[-: ]*\|[-:| ]*)\r?$", re.MULTILINE)
 """A fence, or the rule below a table's header."""
@@ -116,15 +116,14 @@ def _table(name: str, grid: Grid, required: Sequence[Column], separator: str = "
         if not positions(header, column):
             raise no_such_column(name, header, column)
     below = enumerate(grid[start + 1 :], start + 2)
-    body = {number: row for number, row in below if any(row) and row != header}
-    while body and next(filter(None, body[next(reversed(body))])).casefold().rstrip(":") in _TOTALS:
-        body.popitem()
+    body = {number: row for number, row in below if any(row)}
     if separator:
         _refuse_shifted(name, body, len(header), separator)
     if len(header) * len(body) > MOST_CELLS:
         raise too_large(name)
     cells = [row + [""] * (len(header) - len(row)) for row in body.values()]
-    return Sheet(name, [" ".join(h.split()) for h in header], cells, list(body), separator)
+    sheet = Sheet(name, [" ".join(h.split()) for h in header], cells, list(body), separator)
+    return records_only(sheet)
 
 
 def _refuse_shifted(name: str, body: dict[int, list[str]], width: int, separator: str) -> None:

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
-from typing import NoReturn, TypeVar
+from itertools import compress
+from typing import NoReturn, Self, TypeVar
 
 from gastropath.errors import GastropathError
+from gastropath.part import Part
 from gastropath.storage.tables.numbers import Mark, marks_proven, readings
 
 T = TypeVar("T")
@@ -18,7 +20,8 @@ Column = str | tuple[str, ...]
 
 _MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "-", "–", "—", ".", "?", "unknown"}
-    | {"[not available]", "[not applicable]", "[unknown]"}
+    | {"[not available]", "[not applicable]", "[unknown]", "[not evaluated]", "[discrepancy]"}
+    | {"--", "'--", "not reported"}
 )
 
 
@@ -59,6 +62,12 @@ def no_such_column(name: str, header: Sequence[str], column: Column) -> Gastropa
     )
 
 
+class LeftOut(Part):
+    sheet: str
+    rows: list[int]
+    reason: str
+
+
 @dataclass(frozen=True)
 class Sheet:
     """Each method gives one value for each row, or raises an error that names the rows."""
@@ -69,6 +78,20 @@ class Sheet:
     rows: list[int]
     """The number that a spreadsheet shows beside each row of `cells`."""
     separator: str = ""
+    passed_over: Sequence[LeftOut] = ()
+    """The rows below the header that are not among `cells`, other than empty ones."""
+
+    def among(self, chosen: Sequence[bool], reason: str) -> Self:
+        """With the `chosen` rows only. The others are passed over for this `reason`."""
+        others = [row for row, is_chosen in zip(self.rows, chosen, strict=True) if not is_chosen]
+        if not others:
+            return self
+        return replace(
+            self,
+            cells=list(compress(self.cells, chosen)),
+            rows=list(compress(self.rows, chosen)),
+            passed_over=[*self.passed_over, LeftOut(sheet=self.name, rows=others, reason=reason)],
+        )
 
     def has(self, column: Column) -> bool:
         return bool(positions(self.header, column))
