@@ -141,6 +141,8 @@ def _perform(work: Callable[[Job], Done], job: Job, threads: int) -> Done | Gast
         return work(job)
     except Exception as error:
         return GastropathError(log.in_words(error))
+    finally:
+        gc.collect()  # a case's cycles hold megabytes, and our threshold is seldom reached
 
 
 def _on_cluster(
