@@ -64,11 +64,15 @@ def read_whole(file: Path) -> list[PathObject]:
 
 
 def report_files(
-    assessment: Assessment, scans: Sequence[Slide | None], settings: Settings, progress: Progress
+    assessment: Assessment,
+    scans: Sequence[Slide | None],
+    settings: Settings,
+    progress: Progress,
+    in_batch: bool = False,
 ) -> dict[str, bytes]:
     """The result and its printed pages, by name. `scans` give the pictures."""
     progress("Writing the report", 0)
-    files = print_case(assessment, scans, settings)
+    files = print_case(assessment, scans, settings, in_batch)
     files[RESULT_FILE] = assessment.result.model_dump_json(indent=2).encode() + b"\n"
     progress("Writing the report", 1)
     return files

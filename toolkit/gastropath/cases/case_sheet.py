@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from gastropath.cases.listed_case import ListedCase, ListedSlide
 from gastropath.cases.organs import STOMACH, organ_of, organ_of_site
+from gastropath.cases.stains import other_stain_in
 from gastropath.errors import GastropathError
 from gastropath.objects.sites import marks_in, read_site
 from gastropath.pixel_size import COARSEST_MPP, FINEST_MPP
@@ -41,17 +43,14 @@ def cases_in_sheet(
     groups: dict[tuple[str, str], list[int]] = {}
     for index, key in enumerate(zip(cases, organs, strict=True)):
         groups.setdefault(key, []).append(index)
-    return [
-        ListedCase(
-            " ".join(names[indices[0]].split()),
-            organ,
-            [slides[n] for n in indices if slides],
-            [sheet.rows[n] for n in indices],
-            ages.get(case),
-            list(dict.fromkeys(text for n in indices for one in texts if (text := one[n]))),
-        )
-        for (case, organ), indices in groups.items()
-    ]
+    listed_cases = []
+    for (case, organ), indices in groups.items():
+        number = " ".join(names[indices[0]].split())
+        listed = ListedCase.of_slides(number, organ, [slides[n] for n in indices if slides])
+        rows = [sheet.rows[n] for n in indices]
+        stated = dict.fromkeys(text for n in indices for one in texts if (text := one[n]))
+        listed_cases.append(replace(listed, rows=rows, age=ages.get(case), diagnoses=list(stated)))
+    return listed_cases
 
 
 def _optional(sheet: Sheet, column: Column, parse: Callable[[str], T]) -> Sequence[T | None]:
@@ -81,11 +80,17 @@ def _slides(sheet: Sheet, folder: str, mpp: float | None) -> list[ListedSlide]:
         _sites(sheet),
         _optional(sheet, ("annotations", "annotation"), located),
         sheet.rows,
+        _stains(sheet),
     )
     return [
-        ListedSlide(path or "", (sizes[n] if sizes else None) or mpp, site, drawn, row)
-        for n, (path, site, drawn, row) in enumerate(zip(*columns, strict=True))
+        ListedSlide(path or "", (sizes[n] if sizes else None) or mpp, site, drawn, row, stain)
+        for n, (path, site, drawn, row, stain) in enumerate(zip(*columns, strict=True))
     ]
+
+
+def _stains(sheet: Sheet) -> list[str | None]:
+    """None for H&E, and for an unknown word: no slide is left unsearched on a guess."""
+    return list(_optional(sheet, ("stain", "staining"), other_stain_in))
 
 
 def _sites(sheet: Sheet) -> list[str | None]:

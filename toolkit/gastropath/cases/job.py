@@ -95,5 +95,7 @@ class CaseJob:
     """False gives the objects alone."""
     screened: bool = False
     """Whether to give the lesion model's own word too, for a second reading."""
+    in_batch: bool = False
+    """Whether the day's list pictures the case, and its report links to that list."""
     software: str | None = None
     """Of the process that made the job. A worker with other software refuses it."""

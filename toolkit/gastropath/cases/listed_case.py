@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Self, TypeVar
 
 from pydantic import PlainSerializer
 
@@ -24,6 +24,12 @@ class ListedSlide:
     site: str | None = None
     annotations: PathText | None = None
     row: int | None = None
+    stain: str | None = None
+    """None for H&E."""
+
+    @property
+    def name(self) -> str:
+        return printable(Path(self.path).name)
 
     def job(self) -> SlideJob:
         drawn = Path(self.annotations) if self.annotations else ()
@@ -39,6 +45,16 @@ class ListedCase:
     rows: Sequence[int] = ()
     age: int | None = None
     diagnoses: Sequence[str] = ()
+    attached: Sequence[ListedSlide] = ()
+    """Slides in other stains, which are not scored."""
+    doubt: str | None = None
+    """Why these may not be all the slides of one case."""
+
+    @classmethod
+    def of_slides(cls, case: str, organ: str, slides: Sequence[ListedSlide]) -> Self:
+        """From its slides of every stain."""
+        attached = [slide for slide in slides if slide.stain]
+        return cls(case, organ, [slide for slide in slides if not slide.stain], attached=attached)
 
 
 def group_by_case(slides: Iterable[tuple[str, T]]) -> list[list[T]]:

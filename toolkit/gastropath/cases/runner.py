@@ -11,6 +11,7 @@ from gastropath.cases.belonging import checked_on
 from gastropath.cases.case_folder import objects_files, report_files
 from gastropath.cases.earlier_signature import with_signature_of
 from gastropath.cases.entries import with_entries
+from gastropath.cases.heatmaps import thumbnail_of
 from gastropath.cases.job import CaseJob, SlideFile, SlideJob, Steps
 from gastropath.cases.placement import placed_on, read_for
 from gastropath.cases.screening import Screening, screening_of
@@ -43,6 +44,7 @@ class CaseRun:
     """None unless it was asked for, and no pathologist's work went into the case."""
     refusal: str | None = None
     """Why the case was not signed. It is then a draft, with all that was entered."""
+    thumbnail: bytes | None = None
 
 
 def run_case(
@@ -75,11 +77,14 @@ def run_case(
         logger.info("Scored %d biopsies", len(assessment.result.biopsies))
         if on_scored:
             on_scored(slides)
-        files = report_files(assessment, scans, job.settings, progress) if job.printed else {}
+        files = {}
+        if job.printed:
+            files = report_files(assessment, scans, job.settings, progress, job.in_batch)
         for name, slide in zip(objects_files(slides), slides, strict=True):
             files[name] = to_geojson(slide.objects)
         screening = screening_of(given, assessment, scans) if job.screened else None
-    return CaseRun(assessment.result, slides, files, screening, refusal)
+        thumbnail = thumbnail_of(assessment.tissue, scans) if job.in_batch else None
+    return CaseRun(assessment.result, slides, files, screening, refusal, thumbnail)
 
 
 def _read(slide: SlideJob, job: CaseJob, resources: ExitStack) -> tuple[CaseSlide, Slide | None]:

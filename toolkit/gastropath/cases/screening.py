@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from gastropath.cases.heatmaps import Heatmaps, heatmaps_of
+from gastropath.cases.sightings import sighting_sentences, sightings_in
 from gastropath.findings.lesions import LESION_AREAS
 from gastropath.objects.vocabulary import Role, role_of
 from gastropath.part import Part
@@ -23,6 +24,10 @@ class ModelClass(Part):
     """Why not all tissue could be searched."""
     isolated: bool = False
     """Whether there are suspicious spots too small to count."""
+    seen: list[str] = Field(default_factory=list)
+    """What it saw and where, in sentences, the worst first."""
+    suspected_mm2: float = 0
+    """The area of all suspicions that count."""
     whole_slides: bool = False
     """Whether the tissue outside any outlines was searched too."""
     stamps: list[str | None] = Field(default_factory=list)
@@ -50,11 +55,14 @@ def screening_of(
     if LESION_AREAS.step not in result.models:
         return Screening(None, Heatmaps())
     gaps = [f"{part.place}, {part.area_mm2:.2f} mm²: {part.reason}" for part in result.unsearched]
+    sightings = sightings_in(tissue)
     model_class = ModelClass(
         label=result.diagnosis.suggested_class,
         model=result.models[LESION_AREAS.step],
         gap="; ".join(gaps) or result.diagnosis.suggested_reason,
+        seen=sighting_sentences(tissue, sightings),
+        suspected_mm2=round(sum(each.area_mm2 for each in sightings if each.counts), 4),
         whole_slides=True,
         isolated=any(suspicion.isolated for on in tissue.slides for suspicion in on.suspicions),
     )
-    return Screening(model_class, heatmaps_of(tissue, scans))
+    return Screening(model_class, heatmaps_of(tissue, sightings, scans))

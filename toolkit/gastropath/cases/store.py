@@ -25,7 +25,7 @@ from gastropath.scoring.result import Result
 from gastropath.storage import folder as folders
 from gastropath.storage.folder import RESULT_FILE, STATE, DiskFullError, Written
 
-State = Literal["analysed", "unchanged", "edited", "held", "failed"]
+State = Literal["analysed", "unchanged", "edited", "held", "waiting", "failed"]
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +65,16 @@ class CaseStore:
     def of(cls, out: Path, case: str) -> Self:
         """Where `batch` and `audit` keep a case."""
         return cls(out, out / _CASES / folder_name(case))
+
+    @classmethod
+    def at(cls, folder: Path) -> Self:
+        """From the `folder` that `of` gave."""
+        return cls(folder.parent.parent, folder)
+
+    @property
+    def thumbnail(self) -> Path:
+        """Outside the folder, so that it outlasts a report that is printed again."""
+        return self.out / "thumbnails" / f"{self.folder.name}.jpg"
 
     def record(self) -> Written:
         return upgraded_record(folders.record_of(self.folder), self._file("json"))
@@ -153,6 +163,8 @@ def _save(case: DueCase, run: CaseRun) -> None:
         stamps = [stamp(str(source.path)) for source in sources if isinstance(source, SlideFile)]
         model_class = model_class.model_copy(update={"stamps": stamps})
         case.store.save_heatmaps(run.screening.heatmaps)
+    if run.thumbnail:
+        folders.replace_each(case.store.out, {case.store.thumbnail: run.thumbnail})
     note = Note(fingerprint=case.fingerprint, reading=model_class)
     worked_on = case.job.screened and not run.screening
     case.store.save(note, run.files, keep=worked_on or run.result.review.status == "signed")

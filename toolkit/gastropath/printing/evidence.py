@@ -100,7 +100,7 @@ def _mostly_in(shape: BaseGeometry, region: BaseGeometry) -> bool:
     return shape.intersection(region).area > shape.area / 2
 
 
-def _middle(shape: BaseGeometry) -> shapely.Point:
+def middle_of(shape: BaseGeometry) -> shapely.Point:
     """The point that lies deepest in it."""
     radius = shapely.maximum_inscribed_circle(shape, shape.area**0.5 / 20)
     return shapely.Point(shapely.get_coordinates(radius)[0])
@@ -115,7 +115,7 @@ def _suspicions(tissue: CaseTissue, on: SlideContents, near: list[Section]) -> I
         title = "Suspicious spot" if suspicion.isolated else f"Suspected {kind}"
         number = tissue.numbers[on, suspicion.item.id]
         detail = area_words(on.mm2(region))
-        yield Exhibit(section, region, _middle(region), urgency, title, detail, number)
+        yield Exhibit(section, region, middle_of(region), urgency, title, detail, number)
 
 
 def _neoplasms(section: Section) -> Iterator[Exhibit]:
@@ -124,7 +124,9 @@ def _neoplasms(section: Section) -> Iterator[Exhibit]:
             is_carcinoma = severity == "carcinoma"
             urgency = Urgency.MARKED_CARCINOMA if is_carcinoma else Urgency.MARKED_DYSPLASIA
             detail = area_words(section.on.mm2(region))
-            yield Exhibit(section, region, _middle(region), urgency, LESIONS[code].names[0], detail)
+            yield Exhibit(
+                section, region, middle_of(region), urgency, LESIONS[code].names[0], detail
+            )
 
 
 def _glands(tissue: CaseTissue, section: Section) -> Iterator[Exhibit]:

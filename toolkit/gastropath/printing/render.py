@@ -46,7 +46,10 @@ _PAGE_SIZES = {"A4": plutoprint.PAGE_SIZE_A4, "Letter": plutoprint.PAGE_SIZE_LET
 
 
 def print_case(
-    assessment: Assessment, scans: Sequence[Slide | None], settings: Settings
+    assessment: Assessment,
+    scans: Sequence[Slide | None],
+    settings: Settings,
+    in_batch: bool = False,
 ) -> dict[str, bytes]:
     """`scans` has the open slide, or None, for each slide of the case."""
     tissue, result = assessment.tissue, assessment.result
@@ -68,6 +71,7 @@ def print_case(
         values["outside_plates"] = plates[len(tissue.biopsies) :]
         biopsies = workers.submit(to_pdf, _page("biopsies_pdf.html", values), settings.paper)
         values |= {
+            "in_batch": in_batch,
             "tissue": tissue,
             "exhibits": exhibits,
             "shown_sections": sections,

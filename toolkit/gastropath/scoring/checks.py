@@ -19,6 +19,7 @@ from gastropath.sections.facts import CaseFacts, SpecimenFacts
 from gastropath.sections.specimen import Specimen
 
 GIVE_A_DIAGNOSIS = "give a diagnosis."
+ACCEPT_OR_REJECT = "Accept or reject each suspected area"
 
 _NEOPLASMS = ("low", "high", "carcinoma")
 _CARCINOMA_WORDS = re.compile(r"[ck]ar[cz]inom|cancer|\bca\b|srcc|рак|癌|암", re.IGNORECASE)
@@ -46,7 +47,7 @@ def _open_suspicions(tissue: CaseTissue) -> Iterator[str]:
     numbers = [tissue.numbers[on, each.item.id] for on in tissue.slides for each in on.suspicions]
     numbers.sort(key=lambda number: int(number[1:]))
     if numbers:
-        yield f"Accept or reject each suspected area: {', '.join(numbers)}."
+        yield f"{ACCEPT_OR_REJECT}: {', '.join(numbers)}."
     for on in tissue.slides:
         for item, code in on.uncounted_lesions:
             if not code or marked_severity([code]) in _NEOPLASMS:
