@@ -6,6 +6,7 @@ import pytest
 import tifffile
 from hypothesis import settings
 
+import browsers
 from gastropath.models.manifest import ONNX_FILE, SHIPPED, read_manifest
 from gastropath.resources import bundled
 from gastropath.slides import Window, open_slide
@@ -81,3 +82,25 @@ def finds(tmp_path_factory):
         changes = {"classes": [name] * len(shipped.classes), "version": name}
         shipped.model_copy(update=changes).save(folders[label])
     return folders
+
+
+@pytest.fixture(scope="session", params=browsers.NAMES)
+def started_browser(request, tmp_path_factory):
+    downloads = tmp_path_factory.mktemp("downloads")
+    environment = os.environ | {"TZ": browsers.TIME_ZONE}
+    with browsers.start(request.param, downloads, environment) as driver:
+        driver.downloads = downloads
+        yield driver
+
+
+@pytest.fixture
+def browser(started_browser):
+    """Each of the two browsers, with a fresh tab."""
+    driver = started_browser
+    first = driver.current_window_handle
+    driver.switch_to.new_window("tab")
+    yield driver
+    for handle in set(driver.window_handles) - {first}:
+        driver.switch_to.window(handle)
+        driver.close()
+    driver.switch_to.window(first)
