@@ -1,8 +1,6 @@
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import gastropath
 from builders import area
@@ -118,50 +116,3 @@ def test_bad_input_is_refused(sheet, day, tmp_path):
     with pytest.raises(GastropathError, match="no readable verdicts"):
         day()
     assert (tmp_path / "out/verdicts.json").read_text() == "{"
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
-
-
-def test_a_reviewer_works_through_the_page(page, day, sheet, finds, tmp_path):
-    day()
-    errors, out = [], tmp_path / "out"
-    page.on("pageerror", lambda error: errors.append(error))
-    page.goto((out / "report.html").as_uri())
-    first = page.locator(".case").first
-    expect(first).to_contain_text(ODD)
-    expect(first).to_contain_text("Gastritis <i>")
-    expect(first.locator(".heat")).to_be_visible()
-    page.uncheck("#heatmaps")
-    expect(first.locator(".heat")).to_be_hidden()
-    expect(first.get_by_alt_text("Tissue")).to_be_visible()
-
-    first.locator("[value=M]").click()
-    expect(first.locator("[value=M]")).not_to_be_checked()
-    page.fill("#reviewer", "Reviewer")
-    first.locator("[value=M]").check()
-    first.get_by_label("Comment").fill("Signet-ring cells")
-    page.reload()
-    expect(first.locator("output")).to_have_text("Verdict M, not yet stored")
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as(saved := out / download.value.suggested_filename)
-    day()
-    saved.unlink()
-    assert day().cases[0].settled
-    page.reload()
-    expect(first.locator("output")).to_have_text("Verdict M")
-    expect(page.locator("#save")).to_be_disabled()
-    assert not errors
-
-    changed = next(case for case in day(models={"stomach": finds["N"]}).cases if case.case == ODD)
-    assert (changed.verdict.comment, changed.settled) == ("Signet-ring cells", False)
-    gastropath.audit(sheet("next", case=["9"], slide=[""], diagnosis=[""]), out)
-    (verdict,) = json.loads((out / "verdicts.json").read_bytes())["verdicts"]
-    assert (verdict["case"], verdict["verdict"]) == (ODD, "M")
-    assert verdict["slides"] == [{"path": str(tmp_path / "d.tif"), "mpp": None}]

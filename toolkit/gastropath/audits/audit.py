@@ -1,31 +1,35 @@
 """`audit`: a sheet of signed diagnoses in, a worklist out."""
 
+import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from gastropath.audits import worklist
-from gastropath.audits.audited_case import AuditResult
-from gastropath.audits.comparison import DISCORDANCES, compare, urgency
+from gastropath.audits.audited_case import DISCORDANCES, AuditCase, AuditResult
+from gastropath.audits.comparison import compare
 from gastropath.audits.model_classes import Checker
+from gastropath.audits.verdict_store import store_files
+from gastropath.audits.worklist import PAGE, TABLE, publish_worklist
+from gastropath.batches.signpost import write_signpost
 from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
 from gastropath.cases.listed_case import ListedCase
 from gastropath.cases.pool import Pool
 from gastropath.cases.store import sole_run
-from gastropath.cases.verdicts import VERDICTS_FILE, store_verdicts
+from gastropath.cases.verdicts import VERDICTS_FILE
 from gastropath.diagnosis_text import classify, read_keywords
 from gastropath.errors import GastropathError
 from gastropath.models.model import Device
 from gastropath.pixel_size import checked_mpp
 from gastropath.progress import Progress, quiet
 from gastropath.storage.folder import check_out
-from gastropath.storage.pages import CASE, LeftOut, publish_result, spare_inputs
-from gastropath.storage.tables import fold, read_sheet
+from gastropath.storage.pages import CASE, path_from, spare_inputs
+from gastropath.storage.tables import LeftOut, Sheet, read_sheet
 
 _TEXT = ("diagnosis", "diagnosis text", "signed diagnosis", "final diagnosis")
 _CODE = ("icd10", "icd10 code", "icd code")
-_PAGE, _TABLE = "report.html", "worklist.csv"
+
+logger = logging.getLogger(__name__)
 
 
 def audit(
@@ -50,37 +54,49 @@ def audit(
     source, out, pool = Path(cases), Path(out), Pool(workers, scheduler, device)
     mpp = None if mpp is None else checked_mpp(mpp, source.name)
     classed = cache(partial(classify, keywords=read_keywords(keywords)))
-    listed_cases = _listed_cases(source, mpp, with_batch=batch is not None)
-    checker = Checker(out, None if batch is None else Path(batch), models or {}, device)
-    spare_inputs(out, [_PAGE, _TABLE, VERDICTS_FILE], [source])
+    batch = None if batch is None else Path(batch)
+    sheet = read_sheet(source, [CASE, _TEXT + _CODE])
+    listed_cases = _listed_cases(sheet, source, mpp, with_batch=batch is not None)
+    checker = Checker(out, batch, models or {}, device)
+    spare_inputs(out, [PAGE, TABLE, VERDICTS_FILE], [source])
     check_out(out, "audit")
     with sole_run(out), pool:
-        latest = store_verdicts(out, map(Path, verdicts)).latest()
-        compared = [
-            (compare(one, check, classed, latest.get((fold(one.case), one.organ))), check)
-            for one, check in zip(
-                listed_cases, checker.check(listed_cases, pool, progress), strict=True
-            )
-        ]
-        compared.sort(key=lambda pair: urgency(pair[0]))
-        found = Counter(case.finding for case, _ in compared)
-        rows = sorted(n for case, _ in compared if case.finding == "not checked" for n in case.rows)
+        verdict_files = store_files(out, [Path(file) for file in verdicts])
+        checks = checker.check(listed_cases, pool, progress)
+        locate = cache(partial(path_from, out))
+        pairs = zip(listed_cases, checks, strict=True)
+        compared = [compare(listed_case, check, classed, locate) for listed_case, check in pairs]
+        found = Counter(case.finding for case in compared)
         result = AuditResult(
             source=source.name,
+            batch=batch and path_from(out, batch),
+            verdict_files=verdict_files,
             counts={finding: found[finding] for finding in DISCORDANCES},
-            cases=[case for case, _ in compared],
-            left_out=[LeftOut(sheet=source.name, rows=rows, reason="not checked")] if rows else [],
+            cases=compared,
+            left_out=[*_unchecked(source, compared), *sheet.passed_over],
         )
-        files = {
-            _PAGE: worklist.page(result, [check for _, check in compared]),
-            _TABLE: worklist.table(result),
-        }
-        publish_result(out, result, files, [source, out / VERDICTS_FILE])
+        result = publish_worklist(out, result, [source])
+    if batch:
+        _link_from(batch, out)
     return result
 
 
-def _listed_cases(source: Path, mpp: float | None, with_batch: bool) -> list[ListedCase]:
-    sheet = read_sheet(source, [CASE, _TEXT + _CODE])
+def _unchecked(source: Path, cases: Sequence[AuditCase]) -> list[LeftOut]:
+    rows = sorted(row for case in cases if case.finding == "not checked" for row in case.rows)
+    return [LeftOut(sheet=source.name, rows=rows, reason="not checked")] if rows else []
+
+
+def _link_from(batch: Path, out: Path) -> None:
+    """An archived batch may be read-only, which is no reason to fail."""
+    try:
+        write_signpost(batch, out / PAGE)
+    except GastropathError:
+        logger.info("The batch's folder cannot be written to, so its list does not link here")
+
+
+def _listed_cases(
+    sheet: Sheet, source: Path, mpp: float | None, with_batch: bool
+) -> list[ListedCase]:
     if not with_batch and not sheet.has(SLIDE):
         raise GastropathError(
             f"{source.name} has no column “slide”. Add one, or give a batch's folder with --batch."

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from gastropath.batches.summary import BatchCase, BatchResult
 from gastropath.cases.case_sheet import same_file_key
-from gastropath.cases.heatmaps import Heatmaps
 from gastropath.cases.job import CaseJob, Steps
 from gastropath.cases.listed_case import ListedCase, ListedSlide, fingerprint, stamp
 from gastropath.cases.organs import COLORECTUM, STOMACH, organ_of
@@ -21,6 +20,8 @@ from gastropath.progress import Progress
 from gastropath.storage.folder import RESULT_FILE, read_saved, settle
 from gastropath.storage.tables import fold
 
+_NO_SLIDES = "The batch does not have it, and the sheet has no slides."
+
 
 @dataclass(frozen=True)
 class CaseCheck:
@@ -33,9 +34,7 @@ class CaseCheck:
     failed: bool = False
     due: DueCase | None = None
     """What has to run before there is a reading."""
-
-    def heatmaps(self) -> Heatmaps:
-        return self.store.heatmaps() if self.store else Heatmaps()
+    from_batch: bool = False
 
 
 class Checker:
@@ -80,11 +79,11 @@ class Checker:
         if batched and not any(slide.path for slide in slides):
             slides = [replace(slide, row=None) for slide in batched.slides]
         if batched and self._batch and self._serves(batched, slides):
-            return CaseCheck(slides, batched.reading, CaseStore.of(self._batch, batched.case))
+            store = CaseStore.of(self._batch, batched.case)
+            return CaseCheck(slides, batched.reading, store, from_batch=True)
         if not slides:
-            return CaseCheck(
-                slides, reason="The batch does not have it, and the sheet has no slides."
-            )
+            lack = "It has no H&E slide." if listed_case.attached else _NO_SLIDES
+            return CaseCheck(slides, reason=lack)
         return self._own(listed_case, [ListedSlide(s.path, s.mpp, row=s.row) for s in slides])
 
     def _serves(self, batched: BatchCase, slides: Sequence[ListedSlide]) -> bool:

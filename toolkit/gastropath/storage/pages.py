@@ -1,5 +1,6 @@
 """What every cohort command writes: `result.json` and a self-contained `report.html`."""
 
+import os
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -41,6 +42,14 @@ def render_page(template: str, result: CohortResult, **context: object) -> bytes
     """`template` is in `templates/cohort/`, and extends `cohort/page.html`."""
     page = environment().get_template(f"cohort/{template}")
     return page.render(result=result, **context).encode()
+
+
+def path_from(folder: Path, target: Path) -> str:
+    """Relative, so that the two can move together. It is absolute on another drive."""
+    try:
+        return Path(os.path.relpath(target.resolve(), folder.resolve())).as_posix()
+    except ValueError:
+        return target.resolve().as_posix()
 
 
 def publish_result(

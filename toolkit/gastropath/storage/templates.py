@@ -2,9 +2,11 @@
 
 import base64
 import hashlib
+import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from urllib.parse import quote
 
 import jinja2
 import platformdirs
@@ -18,6 +20,11 @@ from gastropath.version import __version__
 def _css_text(text: str) -> Markup:
     """Users' text inside a CSS string."""
     return Markup("".join(c if c.isalnum() else f"\\{ord(c):06x}" for c in " ".join(text.split())))
+
+
+def _href(path: str) -> str:
+    """A link to a file, which its name cannot turn into another kind of address."""
+    return Path(path).as_uri() if os.path.isabs(path) else quote(path)  # noqa: PTH117
 
 
 def _number(value: float | None, decimals: int = 0, unit: str = "") -> str:
@@ -58,6 +65,7 @@ def environment() -> jinja2.Environment:
     )
     templates.filters |= {
         "css_text": _css_text,
+        "href": _href,
         "number": _number,
     }
     templates.globals["inline_script"] = inline_script

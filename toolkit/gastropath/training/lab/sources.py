@@ -148,10 +148,10 @@ def _sheet(path: Path, reading: Reading) -> Iterator[Material]:
 
 def _verdicts(path: Path, reading: Reading) -> Iterator[Material]:
     """A verdict is the worst of a case's slides, so it labels several only if it is the mildest."""
-    for verdict in read_verdicts([path]).latest().values():
+    for verdict in read_verdicts([path]).undisputed():
         each = len(verdict.slides) == 1 or verdict.verdict == CLASSES[-1]
         known = each and verdict.organ == STOMACH and verdict.verdict != "U"
-        label = verdict.verdict if known else ""
+        label = (verdict.verdict or "") if known else ""
         for slide in verdict.slides:
             file = path.parent / slide.path
             source = SlideFile(file, slide.mpp or reading.mpp)

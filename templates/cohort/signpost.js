@@ -1,0 +1,1 @@
+location.replace(document.getElementById("worklist").href + location.hash);
