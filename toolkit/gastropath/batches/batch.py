@@ -1,51 +1,42 @@
 """`batch`: a folder of slides or a case sheet in, a folder for each case and tables out."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from gastropath.batches.summary import BatchCase, BatchResult
-from gastropath.batches.tables import Row, biopsy_rows, figures_of, tables
-from gastropath.cases.case_folder import refuse_to_replace
-from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
+from gastropath.batches.batched_case import BatchedCase
+from gastropath.batches.day_list import INDEX, day_list
+from gastropath.batches.listing import Intake, Listing
+from gastropath.batches.signpost import SIGNPOST, write_signpost
+from gastropath.batches.summary import BatchResult
+from gastropath.batches.tables import tables
+from gastropath.batches.watch import Watch, watch_rounds
 from gastropath.cases.fit_file import read_fit
-from gastropath.cases.job import CaseJob, SlideJob, Steps
-from gastropath.cases.listed_case import ListedCase, fingerprint
-from gastropath.cases.organs import STOMACH, organs_named
+from gastropath.cases.job import CaseJob, Steps
 from gastropath.cases.pool import Pool
-from gastropath.cases.runner import run_case
-from gastropath.cases.slide_folder import cases_in_folder
-from gastropath.cases.store import CaseStore, DueCase, State, bring_up_to_date, sole_run
+from gastropath.cases.store import CaseStore, bring_up_to_date, sole_run
 from gastropath.errors import GastropathError, printable
 from gastropath.lab_settings import Paper, read_settings
 from gastropath.models.model import Device
-from gastropath.objects.sites import read_site
 from gastropath.pixel_size import checked_mpp
 from gastropath.progress import Progress, quiet
-from gastropath.scoring.fitted import Fit
-from gastropath.scoring.result import Result
 from gastropath.sections.facts import CaseFacts
-from gastropath.storage.folder import changed, check_out
-from gastropath.storage.pages import CASE, LeftOut, publish_result, render_page, spare_inputs
-from gastropath.storage.tables import fold, read_sheet
+from gastropath.storage.folder import check_out
+from gastropath.storage.pages import publish_result, spare_inputs
 
-INDEX = "index.html"
-_NOTES: dict[State, str] = {
-    "edited": "Its folder was edited after the analysis.",
-    "held": "Its folder was edited, so it was not redone for the new inputs or models. "
-    "--redo-edited redoes it, and moves these results to earlier/.",
-}
-_OUTDATED = (
-    "Its objects changed after its report was printed. These figures follow the objects; "
-    "`gastropath report` brings the report up to date."
-)
+_SECONDS_BETWEEN_LISTS = 60
+"""A long run shows its urgent cases before it ends."""
 
 
 def batch(
     cases: Path | str,
     out: Path | str,
     *,
+    cases_by_folder: bool = False,
+    name_pattern: str | None = None,
+    watch: Watch | None = None,
     mpp: float | None = None,
     only: str | Sequence[str] | None = None,
     models: Sequence[Path | str] = (),
@@ -62,6 +53,8 @@ def batch(
 ) -> BatchResult:
     """Analyse those cases of a folder or a case sheet that `out` does not hold up to date.
 
+    In a folder each slide is a case, unless `cases_by_folder` or a `name_pattern` groups them.
+    With `watch`, it goes on as slides arrive, and returns the last result when it is stopped.
     A case that fails does not stop the others: look at `in_state("failed")` of the result.
     """
     source, out = Path(cases), Path(out)
@@ -76,133 +69,77 @@ def batch(
         read_fit(fit),
         read_settings(settings, paper),
         screened=True,
+        in_batch=True,
         software=steps.software(),
     )
-    listed_cases, unused, left_out = _listed(source, mpp, out)
-    spare_inputs(out, [INDEX, *tables([], [])], [source])
+    intake = Intake(source, out, mpp, cases_by_folder, name_pattern)
+    listing = Listing() if watch and source.is_dir() else intake.listing()
+    spare_inputs(out, [INDEX, SIGNPOST, *tables([], [])], [source])
     check_out(out, "batch")
     with sole_run(out), pool:
-        runs = [_BatchedCase(listed, CaseStore.of(out, listed.case)) for listed in listed_cases]
-        due = {case: run for run in runs if (case := run.plan(job, redo_edited))}
-        for case, outcome in bring_up_to_date(due, len(due), pool, progress):
-            if isinstance(outcome, GastropathError):
-                due[case].error = str(outcome)
-        biopsies: list[Row] = []
-        result = BatchResult(
-            source=printable(source.absolute().name),
-            cases=[run.summary(biopsies, job.fit) for run in runs],
-            unused_files=unused,
-            left_out=left_out,
-        )
-        files = {INDEX: _index(result), **tables(result.cases, biopsies)}
-        publish_result(out, result, files, [source])
-    return result
-
-
-def _listed(
-    source: Path, mpp: float | None, out: Path
-) -> tuple[list[ListedCase], list[str], list[LeftOut]]:
-    if source.is_dir():
-        return (*cases_in_folder(source, mpp, out), [])
-    sheet = read_sheet(source, [CASE, SLIDE])
-    listed_cases = cases_in_sheet(sheet, source.parent, mpp, with_ages=True, unstated=STOMACH)
-    gastric = [listed_case for listed_case in listed_cases if listed_case.organ == STOMACH]
-    rows = sorted(row for s in listed_cases if s.organ != STOMACH for row in s.rows)
-    if not gastric:
-        raise GastropathError(
-            f"{source.name} lists no slide of the stomach, and reports are for no other organ. "
-            "Enter “stomach” as the organ, or use `gastropath audit`."
-        )
-    names = {fold(listed_case.case) for listed_case in gastric}
-    if odd := [s for s in listed_cases if fold(s.case) in names and not organs_named(s.organ)]:
-        raise GastropathError(
-            f"{source.name}, row {odd[0].rows[0]}: “{odd[0].organ}” is no known organ, so the "
-            f"report of {odd[0].case} might omit a slide. Enter “stomach”, or remove the row."
-        )
-    reason = "as reports are for the stomach only"
-    return gastric, [], [LeftOut(sheet=sheet.name, rows=rows, reason=reason)] if rows else []
+        rounds = _Rounds(intake, job, redo_edited, pool, progress)
+        return rounds.watch(watch) if watch else rounds.run(listing, {})
 
 
 @dataclass
-class _BatchedCase:
-    """One case on its way through a batch."""
+class _Rounds:
+    """`job` has the options of all cases."""
 
-    listed_case: ListedCase
-    store: CaseStore
-    state: State = "analysed"
-    error: str | None = None
+    intake: Intake
+    job: CaseJob
+    redo_edited: bool
+    pool: Pool
+    progress: Progress
+    _is_watching: bool = False
+    _listing: Listing = field(default_factory=Listing)
+    _cases: list[BatchedCase] = field(default_factory=list)
 
-    def plan(self, shared: CaseJob, redo_edited: bool) -> DueCase | None:
-        """The case's own job, if it needs one."""
-        listed = self.listed_case
-        rules = shared.facts.model_dump(exclude_unset=True)
-        facts = CaseFacts.checked(case=listed.case, age=listed.age, **rules)
-        settings = (
-            shared.software,
-            facts.model_dump(exclude_unset=True),
-            shared.fit,
-            shared.settings.printed,
-        )
-        try:
-            for slide in listed.slides:
-                if slide.annotations:
-                    refuse_to_replace(Path(slide.annotations), self.store.folder)
-            inputs = fingerprint(listed.slides, *settings)
-        except GastropathError as error:
-            self.error = str(error)
-            return None
-        self.state = self.store.state(inputs, redo_edited)
-        job = replace(shared, slides=[slide.job() for slide in listed.slides], facts=facts)
-        return DueCase(job, self.store, inputs) if self.state == "analysed" else None
+    def watch(self, watch: Watch) -> BatchResult:
+        self._is_watching = True
+        with suppress(KeyboardInterrupt):
+            watch_rounds(self.intake, self.run, watch)
+        self._is_watching = False
+        return self._publish() if self._cases else self._result()
 
-    def _rescored(self, fit: Fit | None) -> Result | None:
-        """Where somebody saved other objects in the folder, and printed no report from them."""
-        if self.state not in _NOTES:
-            return None
-        record, folder = self.store.record(), self.store.folder
-        files = record.files | record.inputs
-        objects = {name: files[name] for name in files if name.endswith(".geojson")}
-        if not changed(folder, objects):
-            return None
-        slides = [SlideJob(None, folder / name) for name in objects]
-        return run_case(CaseJob(slides, fit=fit, printed=False)).result
+    def run(self, listing: Listing, awaited: Mapping[str, str]) -> BatchResult:
+        """Bring all cases up to date, other than those that are `awaited`, and list them."""
+        cases = [BatchedCase(one, CaseStore.of(self.intake.out, one.case)) for one in listing.cases]
+        due = {}
+        for case in cases:
+            if case.listed_case.case in awaited:
+                case.obstacle = awaited[case.listed_case.case]
+            elif planned := case.plan(self.job, self.redo_edited):
+                due[planned] = case
+        self._listing, self._cases = listing, cases
+        listed_at = time.monotonic()
+        for planned, outcome in bring_up_to_date(due, len(due), self.pool, self.progress):
+            due[planned].finish(outcome)
+            if time.monotonic() - listed_at > _SECONDS_BETWEEN_LISTS:
+                self._publish_so_far()
+                listed_at = time.monotonic()
+        return self._publish()
 
-    def summary(self, biopsies: list[Row], fit: Fit | None) -> BatchCase:
-        """Adds the case's rows to `biopsies`. A failed case shows nothing of earlier results."""
-        name, slides = self.listed_case.case, list(self.listed_case.slides)
-        try:
-            rescored = self._rescored(fit)
-        except GastropathError as error:
-            rescored, self.error = None, str(error)
-        if self.error or (result := rescored or self.store.result()) is None:
-            note = self.error or "Its result.json was removed or damaged. Run the batch again."
-            return BatchCase(case=name, state="failed", note=note, slides=slides)
-        biopsies += biopsy_rows(name, result)
-        return BatchCase(
-            case=name,
-            state=self.state,
-            note=" ".join(self._notes(outdated=rescored is not None)) or None,
-            folder=self.store.folder.name,
-            slides=slides,
-            figures=figures_of(result),
-            reading=None if self.state == "held" else self.store.note.reading,
+    def _result(self) -> BatchResult:
+        return BatchResult(
+            source=printable(self.intake.source.absolute().name),
+            cases=[case.summary(self.job.fit) for case in self._cases],
+            names=self._listing.names,
+            unused_files=self._listing.unused_files,
+            left_out=self._listing.left_out,
+            left_out_cases=self._listing.left_out_cases,
         )
 
-    def _notes(self, outdated: bool) -> Iterator[str]:
-        if self.state in _NOTES:
-            yield _NOTES[self.state]
-        if outdated:
-            yield _OUTDATED
-        for slide in self.listed_case.slides:
-            if slide.site and not read_site("", specimen=slide.site).site:
-                yield f"Row {slide.row}: “{slide.site}” names no one Sydney site."
+    def _publish(self) -> BatchResult:
+        out = self.intake.out
+        result = self._result()
+        biopsies = [row for case in self._cases for row in case.biopsies]
+        files = {INDEX: day_list(result, out, self._is_watching), **tables(result.cases, biopsies)}
+        publish_result(out, result, files, [self.intake.source])
+        if not (out / SIGNPOST).exists():
+            write_signpost(out, None)
+        return result
 
-
-def _index(result: BatchResult) -> bytes:
-    done = [case.figures for case in result.cases if case.figures]
-    return render_page(
-        "batch.html",
-        result,
-        stages=Counter(figures["stage"] for figures in done),
-        classes=Counter(figures["suggested_class"] for figures in done),
-    )
+    def _publish_so_far(self) -> None:
+        """A table that is open in Excel cannot be replaced, which must not stop the analysis."""
+        with suppress(GastropathError):
+            self._publish()

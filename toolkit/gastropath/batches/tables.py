@@ -15,8 +15,9 @@ Row = dict[str, Value]
 CASE_COLUMNS = (
     *("case", "state", "review", "reviewer", "stage", "antrum_score", "corpus_score"),
     *("stage_provisional", "icd10", "suggested_icd10", "suggested_class", *LACKING),
-    *("prognostic_risk", "reasons", "flags", "note", "folder"),
+    *("prognostic_risk", "reasons", "flags", "note", "folder", "urgency"),
 )
+_OF_CASE = {"case", "state", "note", "folder", "urgency"}
 _READOUTS = {readout.column: readout for readout in READOUTS if readout.column}
 BIOPSY_COLUMNS = ("case", "biopsy", "site", *_READOUTS, "tissue_mm2", "slides", "reasons", "review")
 
@@ -80,7 +81,7 @@ def _distinct(biopsies: Sequence[BiopsyResult]) -> list[str]:
 
 def tables(cases: Sequence[BatchCase], biopsies: Sequence[Row]) -> dict[str, bytes]:
     """Also as workbooks, since Excel drops the leading zeros of a CSV file's case numbers."""
-    rows = [case.figures | case.model_dump(include=set(CASE_COLUMNS)) for case in cases]
+    rows = [case.figures | case.model_dump(include=_OF_CASE) for case in cases]
     both = {"cases": (CASE_COLUMNS, rows), "biopsies": (BIOPSY_COLUMNS, biopsies)}
     return {
         f"{name}.{suffix}": write(columns, ([row.get(c) for c in columns] for row in body))

@@ -1,0 +1,161 @@
+"""The cases of a batch, from a folder or a case sheet."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from gastropath.batches.file_names import ByFolder, ByPattern, NameParts, Naming
+from gastropath.batches.summary import LeftOutCase, NameReading
+from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
+from gastropath.cases.listed_case import ListedCase, ListedSlide
+from gastropath.cases.organs import STOMACH, organ_of_site, organs_named
+from gastropath.cases.slide_folder import cases_in_folder
+from gastropath.cases.stains import may_be_a_finding
+from gastropath.errors import GastropathError
+from gastropath.objects.sites import read_site
+from gastropath.storage.pages import CASE
+from gastropath.storage.tables import LeftOut, fold, read_sheet
+
+_SMALLEST_SLIDE_BYTES = 10**7
+
+
+@dataclass
+class Listing:
+    cases: list[ListedCase] = field(default_factory=list)
+    unused_files: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    left_out_cases: list[LeftOutCase] = field(default_factory=list)
+    names: list[NameReading] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Intake:
+    """Where a batch's cases come from. `out` is passed over, if it lies within."""
+
+    source: Path
+    out: Path
+    mpp: float | None = None
+    cases_by_folder: bool = False
+    name_pattern: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.cases_by_folder and self.name_pattern is not None:
+            raise GastropathError("Give either --cases-by-folder or --name-pattern, not both.")
+        if self._naming() and not self.source.is_dir():
+            raise GastropathError(f"{self.source} is no folder. Give the folder of the slides.")
+
+    def listing(self) -> Listing:
+        if not self.source.is_dir():
+            return _of_sheet(self.source, self.mpp)
+        singles, unused = cases_in_folder(self.source, self.mpp, self.out)
+        naming = self._naming()
+        listing = _by_name(singles, naming) if naming else Listing(singles)
+        if naming:
+            self._doubt_unread(listing, unused, naming)
+        return replace(listing, unused_files=unused)
+
+    def _doubt_unread(self, listing: Listing, unused: Sequence[str], naming: Naming) -> None:
+        """A large file of a case may be a slide in a format that we do not read."""
+        places = {fold(case.case): place for place, case in enumerate(listing.cases)}
+        for file in unused:
+            parts = naming.read(file)
+            place = places.get(fold(parts.case)) if parts else None
+            if place is not None and _size(self.source / file) > _SMALLEST_SLIDE_BYTES:
+                doubt = f"{file} was not read. If it is a slide, it was not searched."
+                listing.cases[place] = replace(listing.cases[place], doubt=doubt)
+
+    def _naming(self) -> Naming | None:
+        if self.name_pattern is not None:
+            return ByPattern(self.name_pattern)
+        return ByFolder(self.source) if self.cases_by_folder else None
+
+
+def _size(file: Path) -> int:
+    """0 for a file that a scanner has renamed meanwhile."""
+    try:
+        return file.stat().st_size
+    except OSError:
+        return 0
+
+
+def _of_sheet(source: Path, mpp: float | None) -> Listing:
+    sheet = read_sheet(source, [CASE, SLIDE])
+    cases = cases_in_sheet(sheet, source.parent, mpp, with_ages=True, unstated=STOMACH)
+    gastric = [case for case in cases if case.organ == STOMACH]
+    others = [case for case in cases if case.organ != STOMACH]
+    if not gastric:
+        raise GastropathError(
+            f"{source.name} lists no slide of the stomach, and reports are for no other organ. "
+            "Enter “stomach” as the organ, or use `gastropath audit`."
+        )
+    numbers = {fold(case.case) for case in gastric}
+    for other in others:
+        if fold(other.case) in numbers and not organs_named(other.organ):
+            raise GastropathError(
+                f"{source.name}, row {other.rows[0]}: “{other.organ}” is no known organ, so the "
+                f"report of {other.case} might omit a slide. Enter “stomach”, or remove the row."
+            )
+    listing = Listing(gastric, left_out=list(sheet.passed_over))
+    listing.left_out_cases = [LeftOutCase(case=other.case, organ=other.organ) for other in others]
+    if rows := sorted(row for other in others for row in other.rows):
+        reason = "as reports are for the stomach only"
+        listing.left_out.insert(0, LeftOut(sheet=sheet.name, rows=rows, reason=reason))
+    return listing
+
+
+def _by_name(singles: Sequence[ListedCase], naming: Naming) -> Listing:
+    """A slide whose name cannot be read stays a case of its own, so that it is still searched."""
+    named: dict[str, list[tuple[ListedCase, NameParts]]] = defaultdict(list)
+    misfits = []
+    for single in singles:
+        if parts := naming.read(single.case):
+            named[fold(parts.case)].append((single, parts))
+        else:
+            misfits.append(single)
+    listing = Listing()
+    for members in named.values():
+        _add_case(listing, members)
+    for single in misfits:
+        file = _file_of(single)
+        doubt = f"{naming.misfit}, so it is a case of its own. Rename or move it if it is not."
+        listing.cases.append(replace(single, case=file, doubt=doubt))
+        listing.names.append(NameReading(file=file, case=file, site=naming.misfit.lower()))
+    return listing
+
+
+def _add_case(listing: Listing, members: Sequence[tuple[ListedCase, NameParts]]) -> None:
+    number = members[0][1].case
+    in_he = {fold(parts.specimen) for _, parts in members if parts.stain is None}
+    slides = []
+    for single, parts in members:
+        stain = parts.stain
+        if stain and may_be_a_finding(stain) and not _has_he(parts.specimen, in_he):
+            stain = None
+        slide = replace(single.slides[0], site=parts.specimen or None, stain=stain)
+        slides.append(slide)
+        listing.names.append(_reading(_file_of(single), number, slide))
+    organs = {organ_of_site(slide.site or "") for slide in slides}
+    if organs & {"", STOMACH} or any(STOMACH in organ for organ in organs):
+        listing.cases.append(ListedCase.of_slides(number, STOMACH, slides))
+    else:
+        listing.left_out_cases.append(LeftOutCase(case=number, organ=", ".join(sorted(organs))))
+
+
+def _has_he(specimen: str, in_he: set[str]) -> bool:
+    return fold(specimen) in in_he if specimen else bool(in_he)
+
+
+def _file_of(single: ListedCase) -> str:
+    return single.case + Path(single.slides[0].name).suffix
+
+
+def _reading(file: str, case: str, slide: ListedSlide) -> NameReading:
+    site = read_site("", specimen=slide.site or "")
+    return NameReading(
+        file=file,
+        case=case,
+        specimen=slide.site,
+        site=f"{site.site or 'none'}: {site.how}",
+        stain=f"{slide.stain}, attached and not scored" if slide.stain else "H&E",
+    )
