@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -155,7 +155,7 @@ def _changed(file: Path) -> GastropathError:
 
 
 def create_project(
-    folder: Path, slides: Sequence[tuple[Path, Mapping[str, str], list[PathObject]]]
+    folder: Path, slides: Iterable[tuple[Path, Mapping[str, str], list[PathObject]]]
 ) -> None:
     """A new project from each slide's file, image metadata and objects."""
     with tempfile.TemporaryDirectory() as scratch, Application() as qupath:
