@@ -6,7 +6,9 @@ import pytest
 
 import gastropath
 from browsers import click, eventually, one, texts
+from builders import biopsy, result_of, suspected
 from gastropath.batches.day_list import by_urgency
+from gastropath.batches.triage import reasons_of
 from gastropath.objects.files import read_objects
 from gastropath.objects.geojson import to_geojson
 from gastropath.sections.facts import BiopsyFacts
@@ -68,6 +70,11 @@ def test_the_urgent_case_comes_first_with_its_reason(day):
     large, small = groups["carcinoma"]
     assert large.lesion_mm2 == pytest.approx(2 * small.lesion_mm2, abs=1e-3)
     assert small.reasons[0] == f"Suspected carcinoma, {small.lesion_mm2:.2f} mm², in Antrum."
+
+
+def test_a_spot_that_does_not_count_is_a_question_and_no_carcinoma():
+    result = result_of([*biopsy("A1"), suspected(0, 500, 90, 90, Isolated=1)])
+    assert {reason.urgency for reason in reasons_of(result, [])} == {"open question"}
 
 
 def shown(browser):

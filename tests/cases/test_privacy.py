@@ -23,7 +23,7 @@ PATIENT, USER, LABEL = "Mustermann", "drsecret", (0, 255, 255)
 COMMANDS = [
     "analyze {home}/in/a.svs --out analyze",
     "report {home}/analyze/objects.geojson --slide {home}/in/a.svs --decide rest=Rejected"
-    " --diagnosis normal --sign R --out report",
+    " --diagnosis gastritis --sign R --out report",
     "export analyze/objects.geojson --slide {home}/in/a.svs --out export",
     "batch {home}/in --only lesions --out batch",
     "audit {home}/table.csv --batch batch --out audit",

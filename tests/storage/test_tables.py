@@ -140,6 +140,22 @@ def test_another_code_page_is_read_once_it_is_named(read, monkeypatch, code_page
         assert read(f"case\n{text}".encode(encoding)).texts("case") == [text]
 
 
+@pytest.mark.parametrize(
+    ("code_page", "text"),
+    [
+        ("cp1250", "Łódź"),
+        ("cp1251", "Тело желудка"),
+        ("cp1253", "Στόμαχος"),
+        ("cp932", "前庭部"),
+        ("gbk", "胃窦活检"),
+        ("cp949", "전정부 생검"),
+    ],
+)
+def test_another_code_page_is_refused_until_it_is_named(read, code_page, text):
+    with pytest.raises(GastropathError, match=r"code page|known encoding"):
+        read(f"case\n{text}".encode(code_page))
+
+
 def test_an_unknown_code_page_is_refused(read, monkeypatch):
     monkeypatch.setenv("GASTROPATH_CODE_PAGE", "russian")
     with pytest.raises(GastropathError, match="such as cp1251"):

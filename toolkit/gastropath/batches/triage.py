@@ -75,9 +75,10 @@ def _suspicions(result: Result) -> Iterator[Reason]:
             places = [specimen.label for specimen in suspected if specimen.label != NO_SITE]
             where = f", in {listed(places)}" if len(places) == len(suspected) else ""
             yield Reason(kind, f"Suspected {kind}, {area_words(area_mm2)}{where}.", area_mm2)
-    code = result.diagnosis.unresolved_suspicion
-    if code and not any(specimen.suspected for specimen in result.specimens):
-        kind = "carcinoma" if code == icd10.BY_SEVERITY[-1] else "dysplasia"
+    counts = any(flag.kind == "suspected" for flag in result.flags)
+    if counts and not any(specimen.suspected for specimen in result.specimens):
+        is_carcinoma = result.diagnosis.unresolved_suspicion == icd10.BY_SEVERITY[-1]
+        kind = "carcinoma" if is_carcinoma else "dysplasia"
         yield Reason(kind, f"Suspected {kind}. The report shows where.")
 
 

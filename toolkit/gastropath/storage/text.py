@@ -4,6 +4,7 @@ import codecs
 import locale
 import logging
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +17,8 @@ from gastropath.errors import GastropathError
 T = TypeVar("T")
 
 _CODE_PAGE = "GASTROPATH_CODE_PAGE"
+_NOT_WESTERN = re.compile(r"(?![äöüßÄÖÜ]{4})[À-ÿ]{4}|[£¥¦¨¯±³¶¸¹¼¾ƒ†‡ˆ‰˜¤¬][^\W\d_]")
+"""What other alphabets look like in Windows-1252."""
 
 logging.getLogger("bs4").addHandler(logging.NullHandler())
 
@@ -23,7 +26,13 @@ logging.getLogger("bs4").addHandler(logging.NullHandler())
 def decode(content: bytes, name: str, remedy: str = "Save it as UTF-8.") -> str:
     """The text of the file `name`: Unicode, or else this computer's code page, or Windows-1252."""
     encodings = ["utf-8", _code_page(), "windows-1252"]
-    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    decoded = UnicodeDammit(content, user_encodings=encodings)
+    text = decoded.unicode_markup or ""
+    if decoded.original_encoding == "windows-1252" and (garbled := _NOT_WESTERN.search(text)):
+        raise GastropathError(
+            f"{name} seems to be in another computer's code page, since it would read "
+            f"“{garbled[0]}”. {remedy} Or set {_CODE_PAGE} to its name, such as cp1251."
+        )
     if "\0" in text or ("\ufffd" in text and "\ufffd".encode() not in content):
         raise GastropathError(f"{name} is not text in a known encoding. {remedy}")
     return text
