@@ -17,7 +17,9 @@ from gastropath.errors import GastropathError
 T = TypeVar("T")
 
 _CODE_PAGE = "GASTROPATH_CODE_PAGE"
-_NOT_WESTERN = re.compile(r"(?![äöüßÄÖÜ]{4})[À-ÿ]{4}|[£¥¦¨¯±³¶¸¹¼¾ƒ†‡ˆ‰˜¤¬][^\W\d_]")
+_NOT_WESTERN = re.compile(
+    r"(?![äöüßÄÖÜ]{4})(?=.{0,3}[À-ÿ])[^\x00-\xa0]{4}|[£¥¦¨¯±³¶¸¹¼¾ƒ†‡ˆ‰˜¤¬][^\W\d_]"
+)
 """What other alphabets look like in Windows-1252."""
 
 logging.getLogger("bs4").addHandler(logging.NullHandler())
