@@ -169,3 +169,9 @@ def test_a_score_that_nobody_accepted_is_named_as_image_analysis():
     text = diagnosis_text(result_of(TWO_JARS, enter={"Antrum.metaplasia": 1}, signed=True))
     assert "Metaplasia in the corpus was scored by image analysis" in text
     assert "image analysis" not in diagnosis_text(result_of(TWO_JARS, enter={"all.metaplasia": 1}))
+
+
+def test_a_compartment_of_several_specimens_shows_the_scores_that_it_averages():
+    text = diagnosis_text(result_of(sydney(70, 40, 40, 0), enter={"all.metaplasia": "accept"}))
+    assert "OLGIM stage II (antrum 2, corpus 0)" in text
+    assert "the antrum is the mean of its biopsies, which score 3, 2, 2." in text

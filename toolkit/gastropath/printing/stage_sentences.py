@@ -53,6 +53,12 @@ def remarks(result: Result) -> Iterator[str]:
     """The risk group, what the stage rests on, and the extent and type of metaplasia."""
     if "high" in (result.olgim.risk, result.olga.risk):
         yield "Stages III and IV are the high-risk group."
+    for name in _COMPARTMENTS:
+        biopsies = _biopsies_of(name, result)
+        scores = [str(biopsy.im_score) for biopsy in biopsies if biopsy.im_score is not None]
+        if len(set(scores)) > 1 and len({biopsy.specimen for biopsy in biopsies}) > 1:
+            listed = ", ".join(scores)
+            yield f"For OLGIM, the {name} is the mean of its biopsies, which score {listed}."
     measured = [name for name in _COMPARTMENTS if _is_measured(name, result)]
     if measured:
         yield (
