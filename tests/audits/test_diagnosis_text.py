@@ -159,3 +159,36 @@ def test_a_faulty_keyword_file_is_refused(tmp_path, content, cause):
     (tmp_path / "own.toml").write_text(content)
     with pytest.raises(GastropathError, match=cause):
         read_keywords(tmp_path / "own.toml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Gastritis. There is no evidence of dysplasia\nor malignancy.",
+        "GASTRITIS. NEGATIVE FOR METAPLASIA, DYSPLASIA\nAND MALIGNANCY.",
+        "Gastritis. No evidence of MALT\nlymphoma.",
+        "Gastritis. No evidence of signet ring\ncell carcinoma.",
+        "Gastritis. Negative for high-grade\ndysplasia.",
+        "Gastritis. Negative for dysplasia; carcinoma; lymphoma.",
+        "Stomach, probable cancer, biopsy - chronic gastritis",
+        "Stomach (carcinoma), biopsy\nChronic gastritis",
+        "Indication: dyspepsia. Findings: malignant ulcer. Diagnosis: benign ulcer",
+        "Gastritis with signet ring cell change",
+        "Chronic gastritis, high grade",
+    ],
+)
+def test_the_layout_of_a_benign_report_makes_no_cancer(text):
+    assert classify(text).label in "NU"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "History: anaemia.\nA. Stomach, biopsy: Adenocarcinoma\nB. Duodenum, diagnosis: normal",
+        "Stomach, follow-up biopsy: adenocarcinoma. Diagnosis of antrum: gastritis",
+        "Negative for dysplasia\nAdenocarcinoma and gastritis",
+        "Gastritis with discohesive cells",
+    ],
+)
+def test_the_layout_of_a_report_hides_no_cancer(text):
+    assert classify(text).label in "MU"

@@ -38,18 +38,27 @@ def classify(text: str, keywords: Keywords | None = None) -> Classified:
 
 
 def _findings(sentences: list[list[Token]]) -> Iterator[tuple[str, str]]:
-    """A clinical history is passed over if a diagnosis is headed after it, and else is doubtful."""
+    """A clinical history is passed over if a diagnosis is headed after it, and else is doubtful.
+
+    What follows a specimen's heading may be its diagnosis, so it is never passed over.
+    """
     under: Heading = "neutral"
     in_history: list[tuple[str, str]] = []
+    may_be_diagnosis = False
     for sentence in sentences:
         heading = heading_of(sentence)
         if heading == "diagnosis":
             in_history.clear()
+            may_be_diagnosis = False
         if heading and (under != "history" or heading == "diagnosis"):
             under = heading
+        elif heading == "neutral":
+            may_be_diagnosis = True
         found = list(_of_sentence(sentence, trusted=under in ("diagnosis", "neutral")))
         if under == "history":
-            in_history += [(kind, reason) for kind, reason in found if kind != "N"]
+            found = [(kind, reason) for kind, reason in found if kind != "N"]
+        if under == "history" and not may_be_diagnosis:
+            in_history += found
         else:
             yield from found
     yield from in_history
@@ -62,7 +71,10 @@ def _of_sentence(sentence: list[Token], trusted: bool) -> Iterator[tuple[str, st
             yield "unclear", f"“{token.text.upper()}” is no abbreviation that we know"
         elif token.kind in FINDINGS:
             stance = stance_of(kinds, index)
-            yield _finding(token, stance if trusted or stance == "denied" else "doubtful")
+            grades_a_gastritis = token.text == "high grade" and "N" in kinds and "D" not in kinds
+            if stance == "stated" and (grades_a_gastritis or not trusted):
+                stance = "doubtful"
+            yield _finding(token, stance)
 
 
 def _finding(token: Token, stance: Stance) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """A diagnosis as sentences, each under the heading that it stands below."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Literal
 
 from gastropath.diagnosis_text.keywords import DENIALS, FINDINGS, JOINS, Token
@@ -32,7 +33,7 @@ def heading_of(sentence: list[Token]) -> Heading | None:
     if before & FINDINGS:
         return None
     if "history" in before:
-        return "history"
+        return "unknown" if "descriptive" in before else "history"
     if before & {"word", "abbreviation", "no_after", *DENIALS}:
         return "unknown"
     return "diagnosis" if "diagnosis" in before else "neutral"
@@ -42,7 +43,7 @@ def _split(tokens: Iterable[Token]) -> Iterator[list[Token]]:
     """The lines below “negative for:” may be its list, so they are joined as if by commas."""
     sentence: list[Token] = []
     listing = False
-    for token in tokens:
+    for token, following in pairwise([*tokens, Token("end", "")]):
         if token.kind not in ("end", "line"):
             sentence.append(token)
         elif token.text == "." and _is_shortened(sentence):
@@ -55,11 +56,22 @@ def _split(tokens: Iterable[Token]) -> Iterator[list[Token]]:
             continue
         elif token.kind == "line" and listing:
             sentence.append(Token("comma", ""))
+        elif token.kind == "line" and following.kind in ("or", "and"):
+            continue
+        elif token.text != "." and _denial_may_run_on(sentence, following):
+            sentence.append(Token("word", ""))
         else:
             yield sentence
             sentence = []
             listing = False
     yield sentence
+
+
+def _denial_may_run_on(sentence: list[Token], following: Token) -> bool:
+    """Over a line break or a semicolon, as within “no MALT lymphoma”."""
+    if not any(token.kind in DENIALS for token in sentence):
+        return False
+    return sentence[-1].kind in ("M", "D", "descriptive") and following.kind in ("M", "D", "filler")
 
 
 def _is_shortened(sentence: list[Token]) -> bool:
