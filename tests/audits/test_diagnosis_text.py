@@ -192,3 +192,18 @@ def test_the_layout_of_a_benign_report_makes_no_cancer(text):
 )
 def test_the_layout_of_a_report_hides_no_cancer(text):
     assert classify(text).label in "MU"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Invasive poorly cohesive adenocarcinoma with signet ring cells",
+        "A. Stomach, antrum, biopsy: Adenocarcinoma, intestinal type, moderately differentiated",
+        "A. Antrum: Negative for malignancy\nB. Body: Adenocarcinoma",
+        "1) Antrum: chronic gastritis 2) Corpus: signet ring cell carcinoma",
+        "Part A: Stomach at 45 cm, biopsy: Adenocarcinoma with desmoplastic stroma",
+        "Gastro-oesophageal junction, biopsy - adenocarcinoma with extracellular mucin",
+    ],
+)
+def test_a_plain_cancer_under_a_specimens_heading_is_malignant(text):
+    assert classify(text).label == "M"
