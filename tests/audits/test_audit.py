@@ -116,3 +116,19 @@ def test_bad_input_is_refused(sheet, day, tmp_path):
     with pytest.raises(GastropathError, match="no readable verdicts"):
         day()
     assert (tmp_path / "out/verdicts.json").read_text() == "{"
+
+
+@pytest.mark.parametrize("from_batch", [False, True])
+def test_a_specimen_without_an_he_slide_never_agrees(sheet, slides, finds, tmp_path, from_batch):
+    slides("a.tif", "c.tif")
+    columns = {"site": ["antrum", "corpus", "A antrum L2", "antrum"], "stain": ["", "PAS"] * 2}
+    files = [f"{name}.tif" for name in "abcd"]
+    cases = sheet("day", case=list("1122"), slide=files, diagnosis=["Gastritis"] * 4, **columns)
+    options = {"models": {"stomach": finds["N"]}}
+    if from_batch:
+        gastropath.batch(cases, tmp_path / "batch", only="lesions", models=[finds["N"]])
+        cases = sheet("signed", case=["1", "2"], diagnosis=["Gastritis"] * 2)
+        options = {"batch": tmp_path / "batch"}
+    result = gastropath.audit(cases, tmp_path / "out", **options)
+    assert findings(result) == [("1", "not checked"), ("2", "agreeing")]
+    assert "“corpus” has no H&E slide" in result.cases[0].reason

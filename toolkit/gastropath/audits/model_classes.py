@@ -66,7 +66,20 @@ class Checker:
                 checks[due[case]] = CaseCheck(slides, reason=str(outcome), failed=True)
             else:
                 checks[due[case]] = CaseCheck(slides, case.store.note.reading, case.store)
-        return checks
+        return list(map(self._with_gaps, listed_cases, checks))
+
+    def _with_gaps(self, listed_case: ListedCase, check: CaseCheck) -> CaseCheck:
+        """The model knows nothing of a specimen that it was not given."""
+        gaps = list(listed_case.gaps())
+        batched = self._batched.get(fold(listed_case.case))
+        has_own_slides = any(slide.path for slide in listed_case.slides) and not check.from_batch
+        if batched and listed_case.organ == STOMACH and not has_own_slides:
+            gaps += batched.gaps
+        if not gaps or check.reading is None:
+            return check
+        distinct = dict.fromkeys(filter(None, [check.reading.gap, *gaps]))
+        gap = "; ".join(text.removesuffix(".") for text in distinct)
+        return replace(check, reading=check.reading.model_copy(update={"gap": gap}))
 
     def _plan(self, listed_case: ListedCase) -> CaseCheck:
         organ, slides = listed_case.organ, listed_case.slides

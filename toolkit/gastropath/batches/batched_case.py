@@ -19,7 +19,6 @@ from gastropath.scoring.result import Result
 from gastropath.sections.facts import CaseFacts
 from gastropath.storage.folder import changed
 from gastropath.storage.pages import path_from
-from gastropath.storage.tables import fold
 
 _NOTES: dict[State, str] = {
     "edited": "Its folder was edited after the analysis.",
@@ -102,6 +101,7 @@ class BatchedCase:
             note=self.obstacle,
             slides=list(self.listed_case.slides),
             attached=list(self.listed_case.attached),
+            gaps=list(self.listed_case.gaps()),
         )
 
     def _summarised(self, fit: Fit | None) -> BatchCase:
@@ -129,6 +129,7 @@ class BatchedCase:
             thumbnail=path_from(self.store.out, thumbnail) if thumbnail.exists() else None,
             slides=list(self.listed_case.slides),
             attached=list(self.listed_case.attached),
+            gaps=list(self.listed_case.gaps()),
             figures=figures_of(result),
             reading=None if self.state in ("held", "waiting") else self.store.note.reading,
         )
@@ -153,12 +154,7 @@ class BatchedCase:
             yield f"{self.obstacle} {_EARLIER}"
         if outdated:
             yield _OUTDATED
-        if self.listed_case.doubt:
-            yield self.listed_case.doubt
-        in_he = {fold(slide.site or "") for slide in self.listed_case.slides}
-        for slide in self.listed_case.attached:
-            if slide.site and fold(slide.site) not in in_he:
-                yield f"“{slide.site}” has no H&E slide, so it was not searched."
+        yield from self.listed_case.gaps()
 
     def _site_notes(self) -> Iterator[str]:
         for slide in self.listed_case.slides:

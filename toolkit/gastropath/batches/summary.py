@@ -58,6 +58,8 @@ class BatchCase(Part):
     slides: list[ListedSlide]
     attached: list[ListedSlide] = Field(default_factory=list)
     """Slides in other stains."""
+    gaps: list[str] = Field(default_factory=list)
+    """Why its slides may not show the whole case."""
     figures: dict[str, Value] = Field(default_factory=dict)
     reading: ModelClass | None = None
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self, TypeVar
@@ -11,6 +11,7 @@ from pydantic import PlainSerializer
 
 from gastropath.cases.job import SlideFile, SlideJob
 from gastropath.errors import GastropathError, printable
+from gastropath.objects.sites import marks_in, read_site
 
 T = TypeVar("T")
 PathText = Annotated[str, PlainSerializer(printable, when_used="json")]
@@ -55,6 +56,22 @@ class ListedCase:
         """From its slides of every stain."""
         attached = [slide for slide in slides if slide.stain]
         return cls(case, organ, [slide for slide in slides if not slide.stain], attached=attached)
+
+    def gaps(self) -> Iterator[str]:
+        """Why its H&E slides may not show the whole case."""
+        if self.doubt:
+            yield self.doubt
+        for slide in self.attached:
+            if slide.site and not self.has_he(slide.site):
+                yield f"“{slide.site}” has no H&E slide, so it was not searched."
+
+    def has_he(self, specimen: str) -> bool:
+        """Another stain's label may say less: “A” or “antrum” for “A antrum level 2”."""
+        return any(_clues(specimen) <= _clues(slide.site or "") for slide in self.slides)
+
+
+def _clues(specimen: str) -> set[str | None]:
+    return {read_site(specimen).site, *marks_in(specimen)} - {None}
 
 
 def group_by_case(slides: Iterable[tuple[str, T]]) -> list[list[T]]:
