@@ -77,6 +77,21 @@ def test_a_spot_that_does_not_count_is_a_question_and_no_carcinoma():
     assert {reason.urgency for reason in reasons_of(result, [])} == {"open question"}
 
 
+@pytest.mark.parametrize(
+    ("staging", "urgency", "words"),
+    [
+        ({"stage": "I", "provisional": True, "why_provisional": ["Why"]}, "open question", "Why"),
+        ({"stage": "IV", "provisional": True}, "high stage", "IV, provisional"),
+        ({"stage_min": "II", "stage_max": "IV"}, "open question", "II to IV"),
+    ],
+)
+def test_a_stage_in_doubt_is_neither_routine_nor_firm(staging, urgency, words):
+    result = result_of(biopsy("A1"))
+    result = result.model_copy(update={"olgim": result.olgim.model_copy(update=staging)})
+    reasons = reasons_of(result, [])
+    assert [reason.urgency for reason in reasons if words in reason.text] == [urgency]
+
+
 def shown(browser):
     return texts(browser, "tr.case b")
 

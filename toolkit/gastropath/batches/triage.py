@@ -85,11 +85,16 @@ def _suspicions(result: Result) -> Iterator[Reason]:
 def _high_stages(result: Result) -> Iterator[Reason]:
     for system, staging in (("OLGIM", result.olgim), ("OLGA", result.olga)):
         if (staging.stage or staging.stage_min) in _HIGH_STAGES:
-            yield Reason("high stage", f"{system} stage {stages_of(staging)}, a high risk.")
+            caveat = "provisional" if staging.provisional else "a high risk"
+            yield Reason("high stage", f"{system} stage {stages_of(staging)}, {caveat}.")
+        elif staging.stage_max == _HIGH_STAGES[-1] and stages_of(staging):
+            text = f"{system} stage {stages_of(staging)}, which may be a high risk."
+            yield Reason("open question", text)
 
 
 def _questions(result: Result) -> Iterator[Reason]:
     texts = [flag.text for flag in result.flags if flag.kind in _QUESTIONS]
+    texts += result.olgim.why_provisional
     if result.review.status == _CHANGED:
         texts.append("It was changed after it was signed.")
     for text in result.to_settle:
