@@ -100,3 +100,31 @@ def test_a_dry_run_shows_how_each_name_is_read(listing, tmp_path):
     printed = CliRunner().invoke(app, [*arguments, "--dry-run"]).output
     assert "7/A1_corpus.svs: case 7; specimen “A1 corpus”; site corpus: from the word" in printed
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "specimen"),
+    [
+        ("A2-115 Smith/A2-115_C", "C"),
+        ("CD27-001/Smith_CD27-001_antrum", "Smith antrum"),
+        ("C/corpus", "corpus"),
+        ("7/A_antrum_L2_2027-01-04_10.17.02", "A antrum L2"),
+        ("7/A_antrum - 20270104 1017", "A antrum"),
+    ],
+)
+def test_case_numbers_and_dates_are_no_part_of_a_specimen(listing, name, specimen):
+    (case,) = listing(f"{name}.svs", cases_by_folder=True).cases
+    assert [slide.site for slide in case.slides] == [specimen]
+
+
+@pytest.mark.parametrize(
+    ("names", "pattern"),
+    [
+        (["S27_011_A_antrum.svs", "S27_012_A_antrum.svs"], "{case}_{specimen}_{site}"),
+        (["Monday/S14/antrum.svs", "Monday/S15/corpus.svs"], None),
+        (["S27-010/S27-010_antrum.svs", "S27-010/S27-011_corpus.svs"], None),
+    ],
+)
+def test_slides_that_may_be_of_two_patients_put_their_case_in_doubt(listing, names, pattern):
+    (case,) = listing(*names, name_pattern=pattern, cases_by_folder=not pattern).cases
+    assert "different patients" in case.doubt

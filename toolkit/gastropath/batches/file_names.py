@@ -1,17 +1,23 @@
 """Reading a slide's case, specimen and stain from the name of its file."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from gastropath.cases.stains import other_stain_in, without_stains
 from gastropath.errors import GastropathError
-from gastropath.objects.sites import marks_in, read_site
+from gastropath.objects.sites import marks_in, read_site, without_level
 from gastropath.storage.tables import listed
 
 _FIELDS = ("case", "specimen", "site", "stain", "level")
 _EXAMPLE = "{case}_{specimen}_{site}"
+_SCAN_TIME = re.compile(
+    r"(?<![^\W_])20\d\d([-._]?)[01]\d\1[0-3]\d([\W_T]+\d\d[\W_]?\d\d([\W_]?\d\d)?)?(?![^\W_])"
+)
+_NUMBER = re.compile(r"\d{3,}|(?<=[^\W\d_])\d\d")
+_SHORTEST_NUMBER_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,7 @@ class ByFolder:
         case, slash, rest = name.partition("/")
         if not slash and not (self._folder / case).is_dir():  # a DICOM slide has its folder's name
             return None
-        number = r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", case)))
-        rest = re.sub(rf"(?:^|(?<=/)){number}(?!\d)", " ", rest, flags=re.IGNORECASE)
+        rest = _without_number(rest, case)
         return NameParts(case, _specimen(rest), other_stain_in(rest))
 
 
@@ -72,6 +77,24 @@ class ByPattern:
         return NameParts(fields["case"].strip(), _specimen(rest), stain)
 
 
+def may_name_several_cases(specimens: Iterable[str]) -> bool:
+    """Whether they differ in numbers that are too long to count jars or levels."""
+    return len({tuple(_NUMBER.findall(without_level(text))) for text in specimens}) > 1
+
+
+def _without_number(name: str, folder: str) -> str:
+    """A long number goes wherever it stands, also if the folder's name adds a patient's."""
+    for number in (folder, *re.split(r"[\s_,]+", folder)):
+        is_long = len(re.findall(r"\d", number)) >= _SHORTEST_NUMBER_DIGITS
+        if number != folder and not is_long:
+            continue
+        start = r"(?<![^\W_])" if is_long else r"(?<![^/])"
+        words = r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", number)))
+        end = r"(?!\d)" if number[-1].isdigit() else r"(?![^\W_])"
+        name = re.sub(start + words + end, " ", name, flags=re.IGNORECASE)
+    return name
+
+
 def _expression(piece: str) -> str:
     if piece == "*":
         return "[^/]*?"
@@ -81,5 +104,6 @@ def _expression(piece: str) -> str:
 
 def _specimen(text: str) -> str:
     """Empty for a name such as “slide”, which says nothing of it."""
-    words = " ".join(re.findall(r"[^\W_]+", without_stains(text)))
+    undated = _SCAN_TIME.sub(" ", text)
+    words = " ".join(re.findall(r"[^\W_]+", without_stains(undated)))
     return words if marks_in(words) or read_site(words).basis != "unstated" else ""

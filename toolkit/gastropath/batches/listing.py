@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gastropath.batches.file_names import ByFolder, ByPattern, NameParts, Naming
+from gastropath.batches.file_names import (
+    ByFolder,
+    ByPattern,
+    NameParts,
+    Naming,
+    may_name_several_cases,
+)
 from gastropath.batches.summary import LeftOutCase, NameReading
 from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
 from gastropath.cases.listed_case import ListedCase, ListedSlide
@@ -18,6 +24,10 @@ from gastropath.storage.pages import CASE
 from gastropath.storage.tables import LeftOut, fold, read_sheet
 
 _SMALLEST_SLIDE_BYTES = 10**7
+_SEVERAL_CASES = (
+    "The names of its slides hold different numbers, so they may be of different patients. "
+    "Move them apart, or give a --name-pattern that has the whole case number and * for others."
+)
 
 
 @dataclass
@@ -137,7 +147,9 @@ def _add_case(listing: Listing, members: Sequence[tuple[ListedCase, NameParts]])
         listing.names.append(_reading(_file_of(single), number, slide))
     organs = {organ_of_site(slide.site or "") for slide in slides}
     if organs & {"", STOMACH} or any(STOMACH in organ for organ in organs):
-        listing.cases.append(ListedCase.of_slides(number, STOMACH, slides))
+        case = ListedCase.of_slides(number, STOMACH, slides)
+        is_mixed = may_name_several_cases(slide.site or "" for slide in case.slides)
+        listing.cases.append(replace(case, doubt=_SEVERAL_CASES) if is_mixed else case)
     else:
         listing.left_out_cases.append(LeftOutCase(case=number, organ=", ".join(sorted(organs))))
 
