@@ -128,3 +128,9 @@ def test_case_numbers_and_dates_are_no_part_of_a_specimen(listing, name, specime
 def test_slides_that_may_be_of_two_patients_put_their_case_in_doubt(listing, names, pattern):
     (case,) = listing(*names, name_pattern=pattern, cases_by_folder=not pattern).cases
     assert "different patients" in case.doubt
+
+
+def test_a_patients_name_is_neither_a_stain_nor_an_organ(listing):
+    names = ["1/Steiner_antrum", "2/Colon_Maria_antrum", "3/He_antrum", "3/He_antrum_Giemsa"]
+    read = listing(*(f"{name}.svs" for name in names), cases_by_folder=True)
+    assert sites(read) == {"1": ["antrum"], "2": ["Colon Maria antrum"], "3": ["antrum"]}

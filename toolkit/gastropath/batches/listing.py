@@ -17,9 +17,9 @@ from gastropath.cases.case_sheet import SLIDE, cases_in_sheet
 from gastropath.cases.listed_case import ListedCase, ListedSlide
 from gastropath.cases.organs import STOMACH, organ_of_site, organs_named
 from gastropath.cases.slide_folder import cases_in_folder
-from gastropath.cases.stains import may_be_a_finding
+from gastropath.cases.stains import is_ambiguous
 from gastropath.errors import GastropathError
-from gastropath.objects.sites import read_site
+from gastropath.objects.sites import read_site, without_level
 from gastropath.storage.pages import CASE
 from gastropath.storage.tables import LeftOut, fold, read_sheet
 
@@ -136,17 +136,17 @@ def _by_name(singles: Sequence[ListedCase], naming: Naming) -> Listing:
 
 def _add_case(listing: Listing, members: Sequence[tuple[ListedCase, NameParts]]) -> None:
     number = members[0][1].case
-    in_he = {fold(parts.specimen) for _, parts in members if parts.stain is None}
+    in_he = {fold(without_level(parts.specimen)) for _, parts in members if parts.stain is None}
     slides = []
     for single, parts in members:
         stain = parts.stain
-        if stain and may_be_a_finding(stain) and not _has_he(parts.specimen, in_he):
+        if stain and is_ambiguous(stain) and not _has_he(parts.specimen, in_he):
             stain = None
         slide = replace(single.slides[0], site=parts.specimen or None, stain=stain)
         slides.append(slide)
         listing.names.append(_reading(_file_of(single), number, slide))
     organs = {organ_of_site(slide.site or "") for slide in slides}
-    if organs & {"", STOMACH} or any(STOMACH in organ for organ in organs):
+    if _may_be_gastric(slides, organs):
         case = ListedCase.of_slides(number, STOMACH, slides)
         is_mixed = may_name_several_cases(slide.site or "" for slide in case.slides)
         listing.cases.append(replace(case, doubt=_SEVERAL_CASES) if is_mixed else case)
@@ -154,8 +154,15 @@ def _add_case(listing: Listing, members: Sequence[tuple[ListedCase, NameParts]])
         listing.left_out_cases.append(LeftOutCase(case=number, organ=", ".join(sorted(organs))))
 
 
+def _may_be_gastric(slides: Sequence[ListedSlide], organs: set[str]) -> bool:
+    """A site's word counts beside another organ's, which may be a patient's name."""
+    words = [word for slide in slides for word in (slide.site or "").split()]
+    names_a_site = any(read_site(word).basis == "word" for word in words)
+    return names_a_site or "" in organs or any(STOMACH in organ for organ in organs)
+
+
 def _has_he(specimen: str, in_he: set[str]) -> bool:
-    return fold(specimen) in in_he if specimen else bool(in_he)
+    return fold(without_level(specimen)) in in_he if specimen else bool(in_he)
 
 
 def _file_of(single: ListedCase) -> str:
