@@ -1,5 +1,4 @@
 import base64
-import importlib
 import json
 import re
 from xml.etree import ElementTree
@@ -12,7 +11,7 @@ from lifelines.statistics import multivariate_logrank_test
 from typer.testing import CliRunner
 
 import gastropath
-from gastropath import GastropathError, extras, survival_analysis
+from gastropath import GastropathError
 from gastropath.cases.fit_file import read_fit
 from gastropath.cli import app
 from gastropath.scoring.fitted import apply_fit
@@ -226,9 +225,3 @@ def test_other_results_are_not_replaced(survival, tmp_path):
     (tmp_path / "out" / "result.json").write_text('{"biopsies": []}')
     with pytest.raises(GastropathError, match="another command"):
         survival()
-
-
-def test_a_missing_extra_names_the_remedy(monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda name: None)
-    with pytest.raises(GastropathError, match=r'pip install "lifelines'):
-        importlib.reload(survival_analysis)

@@ -1,5 +1,1 @@
 """`agreement`: how readers and the model compare."""
-
-from gastropath.extras import require_extra
-
-require_extra("agreement")
