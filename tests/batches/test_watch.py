@@ -37,6 +37,21 @@ def test_a_stalled_copy_has_not_arrived(scan, tmp_path, share, is_reserved):
     assert arrivals.awaited(case) is None
 
 
+def test_a_copy_that_lacks_a_level_of_its_pyramid_has_not_arrived(small_slide, tmp_path):
+    file, pixels = tmp_path / "a.ome.tif", tifffile.imread(small_slide)
+    with tifffile.TiffWriter(file) as tiff:
+        tiff.write(pixels, subifds=1, tile=(256, 256), compression="zlib")
+        tiff.write(pixels[::2, ::2], subfiletype=1, tile=(256, 256), compression="zlib")
+    with tifffile.TiffFile(file) as tiff:
+        level = tiff.pages[0].pages[0]
+        start, length = level.dataoffsets[-1], level.databytecounts[-1]
+    with file.open("r+b") as copy:
+        copy.seek(start)
+        copy.write(bytes(length))
+    case = ListedCase("a", "stomach", [ListedSlide(str(file), 0.5)])
+    assert "not complete" in Arrivals(quiet_seconds=0).awaited(case)
+
+
 def test_an_old_time_of_change_shortens_no_wait(scan, tmp_path):
     os.utime(file := tmp_path / "whole.tif", (0, 0))
     case = ListedCase("a", "stomach", [ListedSlide(str(file))])

@@ -78,7 +78,8 @@ def _is_cut_off(path: Path) -> bool:
     """A TIFF whose last compressed tile is missing, or is still the zeros of reserved space."""
     try:
         with tifffile.TiffFile(path) as tiff:
-            for page in tiff.pages:
+            levels = [level for page in tiff.pages for level in page.aspage().pages or ()]
+            for page in [*tiff.pages, *levels]:
                 start, length = max(zip(page.dataoffsets, page.databytecounts, strict=False))
                 tiff.filehandle.seek(start)
                 last = tiff.filehandle.read(length)
