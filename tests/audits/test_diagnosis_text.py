@@ -175,6 +175,13 @@ def test_a_faulty_keyword_file_is_refused(tmp_path, content, cause):
         "Indication: dyspepsia. Findings: malignant ulcer. Diagnosis: benign ulcer",
         "Gastritis with signet ring cell change",
         "Chronic gastritis, high grade",
+        "A. Gastric cancer (endoscopic biopsies)\n- Chronic gastritis",
+        "Gastritis. Signet ring cell carcinoma is not identified",
+        "Gastritis. Metastatic breast carcinoma: no",
+        "Specimen: gastric cancer\nDiagnosis: gastritis",
+        "Gastritis. Carcinoma in 0 of 5 fragments",
+        "Gastritis 5 cm from the carcinoma",
+        "Gastritis. Malignant\nlymphoma is not identified",
     ],
 )
 def test_the_layout_of_a_benign_report_makes_no_cancer(text):

@@ -45,7 +45,8 @@ _ONLY_CODES = re.compile(r"(?:[a-z]\d[\da]\.?\d*(?:[\s,;/+]+|$))+")
 _WORD = re.compile(rf"{_CODE}|(?<!\w)[a-z]\.|(?:[^\W_]|\*)+|\n|[^\s\-–—_'’\"“”%+>=•·]")
 _ABBREVIATION = re.compile(r"\b[A-Z]{3,5}\b")
 _SHORTHAND = {
-    re.compile(r"(?<=, biopsy) *[-–—.\n]"): ": ",
+    re.compile(r"(?:, | \()(?:endoscopic )?biops(?:y|ies)\)? *[-–—.\n]"): ", biopsy: ",
+    re.compile(r"(?<=grade) *\n(?= *dysplas)|(?<=malignant) *\n(?= *(?:lymphoma|neoplas))"): " ",
     re.compile(r"(?:^|(?<=[,;.\n])) *\( ?[-−–] ?\)"): " no ",
     re.compile(r"\( ?[-−–] ?\)"): " negative,",
     re.compile(r"(?<!\w)[-−–]ve\b"): "negative",

@@ -39,7 +39,7 @@ def _closes_plainly(after: list[str]) -> bool:
     own, following = [*_phrases(after), []][:2]
     if "history" in after or "question" in own or _UNKNOWN & set(own):
         return False
-    if _is_in_heading(after):
+    if _is_in_heading(after) or _ends_a_denied_name(own):
         return False
     if own[:1] == ["colon"] and own[1:2] not in (["descriptive"], ["filler"]):
         return False
@@ -51,6 +51,15 @@ def _closes_plainly(after: list[str]) -> bool:
 def _is_in_heading(after: list[str]) -> bool:
     """As in “malignant ulcer, biopsy: gastritis”."""
     return "colon" in after and bool({"N", "healthy"} & set(after[after.index("colon") :]))
+
+
+def _ends_a_denied_name(phrase: list[str]) -> bool:
+    """As after “signet ring” in “signet ring cell carcinoma is not seen”."""
+    denials = [n for n, kind in enumerate(phrase) if kind in ("no_after", "no_before")]
+    if not denials:
+        return False
+    denied = set(phrase[: denials[0]])
+    return bool(denied & {"M", "unclear"}) and not denied & {"N", "marker"}
 
 
 def _phrases(kinds: list[str]) -> list[list[str]]:
