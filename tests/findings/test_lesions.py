@@ -3,6 +3,7 @@ import pytest
 
 from gastropath import GastropathError
 from gastropath.findings.lesion_map import find_lesions, in_groups
+from gastropath.findings.plan import Plan
 from gastropath.models.manifest import SHIPPED, read_manifest
 from gastropath.models.scan import Scan
 from gastropath.slides.files import picture_slide
@@ -55,3 +56,10 @@ def test_a_carcinoma_of_two_types_gets_no_subtype():
 def test_an_unknown_class_is_refused():
     with pytest.raises(GastropathError, match="“Polyp”"):
         in_groups(["NG", "Polyp"], "benign")
+
+
+def test_a_model_that_can_call_nothing_benign_is_refused(tmp_path):
+    shipped = read_manifest(SHIPPED / "lesions")
+    shipped.model_copy(update={"classes": ["GINH", "Tumor"]}).save(tmp_path)
+    with pytest.raises(GastropathError, match="no benign class"):
+        Plan.of("lesions", [tmp_path])

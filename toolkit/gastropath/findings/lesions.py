@@ -5,6 +5,7 @@ from typing import Literal
 
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.errors import GastropathError
 from gastropath.findings.finding import Finding, Found, Readout, Search
 from gastropath.findings.lesion_map import find_lesions, in_groups
 from gastropath.findings.lymphocytes import Lymphocytes, lymphocytes_in
@@ -45,7 +46,11 @@ class _LesionAreas(Finding):
     readouts = (Readout("artefact_percent", measurement="Artefact %"),)
 
     def check_model(self, manifest: Manifest) -> None:
-        in_groups(manifest.classes)
+        if not in_groups(manifest.classes, "benign").any():
+            raise GastropathError(
+                "The lesion model has no benign class, so it would suspect all tissue. "
+                "Train it again with benign tissue labelled Negative."
+            )
 
     def detect(self, search: Search, found: Found) -> None:
         classifies_slides = search.scan.model.manifest.slide_classifier
