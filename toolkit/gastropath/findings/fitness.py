@@ -1,4 +1,4 @@
-"""Whether a outline is like the tissue that the models learnt from.
+"""Whether an outline is like the tissue that the models learnt from.
 
 A detector that finds nothing in a blurred or foreign picture would otherwise give a score of 0.
 A small network judges scale and mucin stains: its classes are the reasons, and its settings their
@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.models import haematoxylin
+from gastropath.models.colours import colours_of
 from gastropath.models.manifest import Manifest
 from gastropath.models.model import Model
 from gastropath.objects.model import inside
@@ -30,6 +32,10 @@ _MOST_BROWNNESS = 1.1
 """Blue over green absorbance. H&E gave 0.7 or less."""
 _LEAST_HAEMATOXYLIN = 0.15
 """Red absorbance of the darkest tenth. Pale H&E gave 0.3, and the models failed at 0.13."""
+_PALEST_GREEN = 235
+_BURNT = 250
+_MOST_BURNT = 0.08
+"""Of the stained pixels."""
 _SHARPNESS = (0.7, 6.0)
 """Detail under 0.8 µm over detail of 2 to 3 µm. H&E in focus gave 1.1 to 5.2."""
 
@@ -39,11 +45,13 @@ def fitness_check(model: Model) -> Callable[[Slide, BaseGeometry], str]:
     predict = model.load()
 
     def why_unfit(slide: Slide, region: BaseGeometry) -> str:
-        pictures = _pictures(slide, region)
+        scanned = _pictures(slide, region)
+        pictures = [colours_of(slide).corrected(pixels, model.manifest) for pixels in scanned]
         patches = [np.log(246 / (pixels.astype(np.float32) + 1)).clip(0) for pixels in pictures]
-        return _by_colour_and_detail(patches) or _by_network(
-            model.manifest, np.hstack([predict(pixels) for pixels in pictures]), np.vstack(patches)
-        )
+        if reason := _by_colour(pictures, patches) or _by_exposure(scanned) or _by_detail(patches):
+            return reason
+        chances = np.hstack([predict(pixels) for pixels in pictures])
+        return _by_network(model.manifest, chances, np.vstack(patches))
 
     return why_unfit
 
@@ -57,7 +65,7 @@ def _by_network(manifest: Manifest, chances: NDArray[np.float32], densities: Den
     return next((reason for reason, mean in found if mean > manifest.settings.get(reason, 1)), "")
 
 
-def _by_colour_and_detail(patches: list[Densities]) -> str:
+def _by_colour(pictures: list[Pixels], patches: list[Densities]) -> str:
     stained = np.concatenate([np.empty((0, 3)), *(p[p.max(2) > _STAINED] for p in patches)])
     if not len(stained):
         return "no H&E-stained tissue was found in the outline"
@@ -65,8 +73,21 @@ def _by_colour_and_detail(patches: list[Densities]) -> str:
     pinkness, brownness = np.percentile(green / red, 75), np.median(blue / green)
     if pinkness < _LEAST_PINKNESS or brownness > _MOST_BROWNNESS:
         return "the stain does not look like H&E"
-    if np.percentile(red, 90) - 0.01 < _LEAST_HAEMATOXYLIN:
+    pale = np.percentile(red, 90) - 0.01 < _LEAST_HAEMATOXYLIN
+    if pale or haematoxylin.nuclear_density(np.vstack(pictures)) < haematoxylin.FAINTEST:
         return "the haematoxylin is too faint"
+    return ""
+
+
+def _by_exposure(scanned: list[Pixels]) -> str:
+    """Where red and blue are both burnt out, pink mucin looks like that of goblet cells."""
+    red, green, blue = cv2.split(np.vstack(scanned))
+    stained = green < _PALEST_GREEN
+    burnt = stained & (np.minimum(red, blue) >= _BURNT)
+    return "the scan is overexposed" if burnt.sum() > _MOST_BURNT * stained.sum() else ""
+
+
+def _by_detail(patches: list[Densities]) -> str:
     fine, coarse = np.sum([_detail(patch[..., 0]) for patch in patches], axis=0)
     if fine < _SHARPNESS[0] * coarse:
         return "the tissue is out of focus, or the pixel size is too large"

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
+from gastropath.models.colours import colours_of
 from gastropath.models.model import Model
 from gastropath.models.tile_plan import CELL, Tile, plan_tiles
 from gastropath.slides import Pixels, Slide, Window
@@ -89,9 +90,11 @@ class Scan:
         """`reduce` takes a tile's output, the window that this shows, and the tile within it."""
         stride = self.model.manifest.stride
         predict = self.model.load()
+        colours = colours_of(self.slide)
 
         def work(tile: Tile) -> T:
-            probabilities = predict(self._read(tile.shown))
+            pixels = colours.corrected(self._read(tile.shown), self.model.manifest)
+            probabilities = predict(pixels)
             return reduce(probabilities, tile.shown.coarser(stride), tile.core.coarser(stride))
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

@@ -5,7 +5,7 @@ from typing import Any, cast
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from skimage.color import rgb_from_hed
 
 from gastropath.slides import Pixels
@@ -40,6 +40,18 @@ def _lit(density: NDArray[Any], dyes: NDArray[np.float64], lamp: NDArray[np.floa
     return cast(Pixels, cv2.convertScaleAbs(cv2.exp(light)))
 
 
+def lit(pixels: Pixels, gains: ArrayLike, gamma: float) -> Pixels:
+    """With another gamma, and each channel times its gain. Pale parts may burn out."""
+    levels = np.multiply(255 * np.linspace(0, 1, 256)[:, None] ** gamma, gains)
+    return cast(Pixels, cv2.LUT(pixels, levels.round().clip(0, 255).astype(np.uint8)[None]))
+
+
+def compressed(pixels: Pixels, quality: int) -> Pixels:
+    """After a round trip through JPEG."""
+    _, data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return cast(Pixels, cv2.imdecode(data, cv2.IMREAD_COLOR))
+
+
 def rescan(pixels: Pixels, rng: Generator) -> Pixels:
     """The same slide through another scanner."""
     if rng.random() < 0.5:
@@ -50,9 +62,7 @@ def rescan(pixels: Pixels, rng: Generator) -> Pixels:
         noise = rng.standard_normal(pixels.shape, np.float32) * rng.uniform(1, 7)
         pixels = np.clip(pixels + noise, 0, 255).astype(np.uint8)
     if rng.random() < 0.25:
-        quality = int(rng.integers(45, 95))
-        _, data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
-        pixels = cast(Pixels, cv2.imdecode(data, cv2.IMREAD_COLOR))
+        pixels = compressed(pixels, int(rng.integers(45, 95)))
     return pixels
 
 

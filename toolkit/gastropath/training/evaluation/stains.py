@@ -1,6 +1,6 @@
-"""The stain shifts under which each figure is measured again."""
+"""The shifts of stain and light under which each figure is measured again."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
@@ -10,7 +10,7 @@ import numpy as np
 
 from gastropath.slides import Pixels, Slide
 from gastropath.slides.slide import Level
-from gastropath.training.augment import dosed
+from gastropath.training.augment import compressed, dosed, lit
 
 Stain = Callable[[Pixels], Pixels] | None
 """None leaves a slide as it was scanned."""
@@ -29,6 +29,12 @@ SHIFTS: dict[str, Stain] = {
     "little haematoxylin": partial(dosed, haematoxylin=0.55, eosin=1.5),
     "little eosin": partial(dosed, haematoxylin=1.3, eosin=0.45),
     "redder": partial(_hue_turned, degrees=25),
+}
+LIGHTS: dict[str, Stain] = {
+    "bluish": partial(lit, gains=(0.85, 0.93, 1), gamma=1),
+    "bright": partial(lit, gains=(1.1, 1.1, 1.1), gamma=1),
+    "dim and hard": partial(lit, gains=(0.85, 0.8, 0.75), gamma=1.25),
+    "compressed": partial(compressed, quality=50),
 }
 
 
@@ -57,7 +63,9 @@ def all_stains() -> list[Stain]:
     return [None, *SHIFTS.values()]
 
 
-def with_worst(by_stain: list[Figures], errors: Collection[str] = ()) -> Figures:
+def with_worst(
+    by_stain: list[Figures], errors: Collection[str] = (), by_light: Sequence[Figures] = ()
+) -> Figures:
     """Each figure as scanned, and at its worst: the highest for `errors`, or else the lowest."""
     usual, *shifted = by_stain
     figures = {}
@@ -65,4 +73,6 @@ def with_worst(by_stain: list[Figures], errors: Collection[str] = ()) -> Figures
         worst = max if name in errors else min
         figures[name] = value
         figures[f"{name}, worst stain"] = worst(other[name] for other in shifted)
+        if by_light:
+            figures[f"{name}, worst light"] = worst(other[name] for other in by_light)
     return figures

@@ -43,7 +43,14 @@ from gastropath.training.evaluation.observations import (
     numbered,
     of_two_classes,
 )
-from gastropath.training.evaluation.stains import Figures, Stain, all_stains, restained, with_worst
+from gastropath.training.evaluation.stains import (
+    LIGHTS,
+    Figures,
+    Stain,
+    all_stains,
+    restained,
+    with_worst,
+)
 from gastropath.training.fields import Field, FieldPool, everywhere, spots
 from gastropath.training.lab.examples import Example, Examples
 from gastropath.training.lab.labels import Labels, Reviewed, is_theirs, joined
@@ -112,10 +119,13 @@ class MetaplasiaSubject(Subject):
     def card_figures(self, model: Model, data: Path) -> Figures:
         """On the held-out stomachs, with the shipped model's glands."""
         by_stain = [_in_stain(model, data, stain) for stain in all_stains()]
+        by_light = [_in_stain(model, data, light) for light in LIGHTS.values()]
         usual, *shifted = (figures.pop(_SHARE) for figures in by_stain)
-        figures = with_worst(by_stain, errors=[_CLEAN, _WORST_CLEAN, _WRONG])
+        figures = with_worst(by_stain, [_CLEAN, _WORST_CLEAN, _WRONG], by_light)
         figures[_SHARE] = usual
         figures["Its largest change in other stains"] = max(abs(s - usual) for s in shifted)
+        relit = [own[_SHARE] for own in by_light]
+        figures["Its largest change in other lights"] = max(abs(s - usual) for s in relit)
         return figures | _in_other_views(model, data)
 
     def labels(self, reviewed: Reviewed, wanted: Collection[str] = ()) -> Labels:
