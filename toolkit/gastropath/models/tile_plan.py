@@ -13,6 +13,8 @@ from gastropath.slides import Window
 CELL = 32
 """Tiles start on multiples of the networks' largest stride, so each sees the same pixel grid."""
 _SAMPLES = 4
+_READ_TWICE_PX = 90
+"""A cut costs at least so many of the slide's pixels: the file's tiles on it are decoded twice."""
 
 Cells = NDArray[np.bool_]
 
@@ -40,7 +42,8 @@ def plan_tiles(region: BaseGeometry, downsample: float, margin: int, side: int) 
         needed = _trimmed(cells[near.within(grid)], near)
         return Tile(in_pixels(box), in_pixels(box).padded(margin).clipped(in_pixels(needed)))
 
-    boxes = _boxes(cells, grid, 1.5 * margin / CELL, (side / CELL) ** 2)
+    overhead = max(1.5 * margin, _READ_TWICE_PX / downsample)
+    boxes = _boxes(cells, grid, overhead / CELL, (side / CELL) ** 2)
     return [tile(box) for box in sorted(boxes, key=lambda box: -box.width * box.height)]
 
 
