@@ -19,9 +19,15 @@ from gastropath.slides import Pixels, Slide, Window
 from gastropath.slides.files import read_picture
 from gastropath.slides.levels import TiledLevel, shrink
 from gastropath.slides.tissue import find_tissue
-from gastropath.training.public_sets import EBHI_CRYPT_MPP, GLAS_MPP, PublicPicture, missing
+from gastropath.training.public_sets import (
+    DIGESTPATH_MPP,
+    EBHI_CRYPT_MPP,
+    GLAS_MPP,
+    LABELS,
+    PublicPicture,
+    missing,
+)
 
-LABELS = Path(__file__).parent / "labels"
 TEST_SLIDES = ("carcinogenesis/HE", "helicobacterpylori/HE")
 """No model trains on these, and no threshold is set on them."""
 SECOND_METAPLASIA = "ectopic-pancreas/HE"
@@ -51,6 +57,7 @@ _OTHER_MPP = {
     "tubularadenoma-flat": 1.0112,
     "venous-invasion": 1.0112,
 }
+_PUBLIC_MPP = {"glas": GLAS_MPP, "EBHI-SEG": EBHI_CRYPT_MPP, "digestpath": DIGESTPATH_MPP}
 _LEVELS = 7
 
 
@@ -99,7 +106,7 @@ def open_atlas(data: Path, name: str, at_40x: bool = False) -> Slide:
 class AtlasField:
     """A square of a slide, with flat x, y lists by label: a point each, or a polygon each.
 
-    `slide` is of the atlas, or is the path of a GlaS or EBHI picture.
+    `slide` is of the atlas, or is the path of a public picture.
     """
 
     data: Path
@@ -121,7 +128,7 @@ class AtlasField:
     def open(self) -> Slide:
         if not Path(self.slide).suffix:
             return open_atlas(self.data, self.slide)
-        mpp = GLAS_MPP if self.slide.startswith("glas/") else EBHI_CRYPT_MPP
+        mpp = _PUBLIC_MPP[self.slide.partition("/")[0]]
         return PublicPicture(self.data / self.slide, mpp, self.kind).open()
 
     def read(self, mpp: float, context: int = 0) -> tuple[Pixels, Window]:

@@ -13,8 +13,10 @@ from gastropath.errors import GastropathError
 from gastropath.slides import Pixels, Slide
 from gastropath.slides.files import picture_slide, read_picture
 
+LABELS = Path(__file__).parent / "labels"
 GLAS_MPP = 0.62
 NUCLEI_MPP = 0.5
+DIGESTPATH_MPP = 0.5
 EBHI_MPP = 2.0
 EBHI_CRYPT_MPP = 1.6
 """Its authors state no pixel size. These are judged from the size of nuclei, and of crypts."""
@@ -26,7 +28,7 @@ _CONSEP_SPLITS = dict.fromkeys((4, 8, 12, 16, 20, 23, 24), "test") | {2: "val", 
 
 @dataclass(frozen=True)
 class PublicPicture:
-    """A picture of GlaS or EBHI. `kind` is its grade or class."""
+    """A picture of GlaS, EBHI or DigestPath. `kind` is its grade or class."""
 
     path: Path
     mpp: float
@@ -108,6 +110,22 @@ def ebhi(data: Path, split: str) -> list[PublicPicture]:
 def ebhi_picture(path: Path) -> Pixels:
     """A field or its mask."""
     return np.array(Image.open(path).convert("RGB"))
+
+
+def in_split(source: str, split: str) -> list[str]:
+    """The patients of `digestpath`, or the slides of the `atlas`, in a split for lesions."""
+    table = _table(LABELS / "lesion-splits.csv")
+    return list(table["name"][(table["source"] == source) & (table["split"] == split)])
+
+
+def digestpath(data: Path, split: str) -> list[PublicPicture]:
+    """The fields of a split's patients that are `benign`, `carcinoma` (with glands) or `signet`."""
+    folder = data / "digestpath"
+    table = _table(folder / "fields.csv")
+    table = table[table["patient"].isin(in_split("digestpath", split))]
+    table = table[table["lesion"] != "unsure"]
+    rows = zip(table["image"], table["lesion"], strict=True)
+    return [PublicPicture(folder / f"{image}.jpg", DIGESTPATH_MPP, kind) for image, kind in rows]
 
 
 def nuclei(data: Path, name: str, split: str) -> list[NucleusField]:

@@ -34,7 +34,14 @@ from gastropath.training.evaluation.observations import (
     scans,
     with_context,
 )
-from gastropath.training.evaluation.stains import Figures, Stain, all_stains, restained, with_worst
+from gastropath.training.evaluation.stains import (
+    LIGHTS,
+    Figures,
+    Stain,
+    all_stains,
+    restained,
+    with_worst,
+)
 from gastropath.training.fields import Field, FieldPool, everywhere, spots
 from gastropath.training.lab.examples import Example, Examples, tally
 from gastropath.training.lab.labels import SQUARE_UM, Labels, Reviewed, is_theirs, joined
@@ -45,7 +52,7 @@ from gastropath.training.subjects.subject import Subject
 
 _MANIFEST = shipped_manifest("lesions")
 _MPP = _MANIFEST.mpp
-TEST_SLIDES = (*atlas.TEST_SLIDES, "tubularadenoma-flat/HE", "tubularadenoma-flat/HE2", "BS9/HE1")
+TEST_SLIDES = public_sets.in_split("atlas", "test")
 
 _NEGATIVE = ("Negative",)
 _CARCINOMA = ("Differentiated", "Undifferentiated")
@@ -70,8 +77,11 @@ _PICTURE_LABELS = {
     "moderately differentiated": ("Differentiated",),
     "moderately-to-poorly differentated": _CARCINOMA,
     "poorly differentiated": ("Undifferentiated",),
+    "benign": _NEGATIVE,
+    "carcinoma": ("Differentiated",),
+    "signet": ("Undifferentiated",),
 }
-"""Of the classes of EBHI, and the grades of GlaS."""
+"""Of the classes of EBHI, the grades of GlaS, and the fields of DigestPath."""
 _BENIGN_SLIDES = {
     "BS21/HE": 70,
     "BS24/HE": 70,
@@ -163,7 +173,8 @@ class LesionSubject(Subject):
 
     def card_figures(self, model: Model, data: Path) -> Figures:
         by_stain = [_flagged_fields(model, data, stain) for stain in all_stains()]
-        figures = with_worst(by_stain, errors=[name for name in by_stain[0] if "benign" in name])
+        by_light = [_flagged_fields(model, data, light) for light in LIGHTS.values()]
+        figures = with_worst(by_stain, [name for name in by_stain[0] if "benign" in name], by_light)
         figures |= _rankings(model, data) | _calibration(model, data)
         for name in TEST_SLIDES:
             figures |= _on_slide(model, data, name)
@@ -327,7 +338,11 @@ def _flagged_fields(model: Model, data: Path, stain: Stain) -> Figures:
     suspected = _suspected(find_lesions(Scan(slide, model), find_tissue(slide)))
     for field in atlas.labelled(data, "carcinoma-fields"):
         flags["Gastric", field.kind].append(_flagged(suspected, field.area))
-    sets = {"EBHI": public_sets.ebhi(data, "test"), "GlaS test A": public_sets.glas(data, "testA")}
+    sets = {
+        "DigestPath": public_sets.digestpath(data, "test"),
+        "EBHI": public_sets.ebhi(data, "test"),
+        "GlaS test A": public_sets.glas(data, "testA"),
+    }
     for title, pictures in sets.items():
         for scan, picture in scans(model, pictures, stain):
             classes = _PICTURE_LABELS.get(picture.kind)
