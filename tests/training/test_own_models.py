@@ -118,6 +118,19 @@ def test_each_step_is_adapted_into_a_folder_that_can_be_selected(task, cases, tm
     assert own.sha256["weights.safetensors"] != shipped.sha256["weights.safetensors"]
 
 
+def test_a_model_that_is_no_better_is_not_offered(cases, tmp_path, monkeypatch):
+    def unchanged(subject, lesson):
+        names = ("model.int8.onnx", "weights.safetensors")
+        files = {name: (lesson.current.folder / name).read_bytes() for name in names}
+        lesson.manifest.save(lesson.folder, files)
+
+    monkeypatch.setattr("gastropath.training.train.adapt", unchanged)
+    arguments = ["train", str(cases), "--task", "lesions", "--out", str(tmp_path / "new")]
+    done = CliRunner().invoke(app, arguments)
+    assert "no better than the current model" in done.output
+    assert "--model" not in done.output
+
+
 def test_a_tile_classifier_learns_and_is_compared_with_the_shipped_model(classifier):
     folder, result = classifier
     groups, classes = result.sections

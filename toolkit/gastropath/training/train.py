@@ -48,6 +48,7 @@ _FIELD = 256
 _SCALE = 0.5
 _SURE_SUBTYPE = 0.7
 _TESTED_SQUARE_UM = 750
+_NO_GAIN = "It did no better than the current model on the held-out patients, so keep that one."
 _OWN_DATA = DataSource(name="A laboratory's own labels", credit="That laboratory", terms="Its own")
 
 
@@ -117,12 +118,13 @@ def train(
         else:
             adapt(subject, lesson)
         result, pictures = _test(folder, current, subject, held, progress)
+        no_gain = _NO_GAIN if result.sections[0].first_is_no_better else None
         told = {
             "command": "train",
             "device": device,
             "trained_on": dict(tally(training)),
             "unlabelled": unlabelled,
-            "caution": subject.caution(manifest.classes),
+            "caution": subject.caution(manifest.classes) or no_gain,
         }
         result = result.model_copy(update=told)
         _record(folder, result)

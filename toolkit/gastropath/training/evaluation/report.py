@@ -38,6 +38,12 @@ class ScoreTable(Part):
     """Labels that are none of these classes, or more than one."""
 
     @property
+    def first_is_no_better(self) -> bool:
+        """Whether there is a second model, and its headline figure is at least as high."""
+        first, *others = (next(iter(own.figures.values())).value or 0 for own in self.models)
+        return any(other >= first for other in others)
+
+    @property
     def verdict(self) -> str:
         """The headline figure of each model, and whether they differ beyond chance."""
         name = next(iter(self.models[0].figures))
@@ -67,7 +73,7 @@ class Evaluation(CohortResult):
     tested_percent: float = 100
     """Of the held-out labels' area."""
     caution: str | None = None
-    """Why `analyze` cannot use the new model."""
+    """Why the new model is not offered for use."""
     unlabelled: list[str] = Field(default_factory=list)
     sections: list[ScoreTable] = Field(default_factory=list)
     reference: dict[str, dict[str, float]] = Field(default_factory=dict)
