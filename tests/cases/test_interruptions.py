@@ -13,8 +13,9 @@ import pytest
 import gastropath
 from builders import biopsy
 from gastropath import GastropathError
+from gastropath.audits.verdict_store import store_verdicts
 from gastropath.cases.store import CaseStore, Note
-from gastropath.cases.verdicts import Verdict, Verdicts, read_verdicts, store_verdicts
+from gastropath.cases.verdicts import Verdict, Verdicts, read_verdicts
 from gastropath.objects.geojson import to_geojson
 from gastropath.resources import bundled
 from gastropath.storage.folder import DiskFullError, publish, settle
