@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,12 @@ def apart_from_the_users_files(tmp_path_factory):
         patch.setenv("GASTROPATH_SETTINGS", str(folder / "settings.toml"))
         patch.setenv("XDG_STATE_HOME", str(folder))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def children_hear_ctrl_c():
+    """A shell starts a background job deaf to it, and its children would be so too."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -74,12 +81,13 @@ def slides(small_slide, tmp_path):
 
 @pytest.fixture(scope="session")
 def finds(tmp_path_factory):
-    """Lesion models that find one class everywhere, whatever their weights."""
+    """Lesion models that find one class wherever the shipped one sees no artefact."""
     folders, shipped = {}, read_manifest(SHIPPED / "lesions")
     for label, name in {"M": "Differentiated", "N": "Negative"}.items():
         folders[label] = tmp_path_factory.mktemp("model")
         shutil.copy(SHIPPED / "lesions" / ONNX_FILE, folders[label])
-        changes = {"classes": [name] * len(shipped.classes), "version": name}
+        classes = ["Negative" if own == "Artefact" else name for own in shipped.classes]
+        changes = {"classes": classes, "version": name}
         shipped.model_copy(update=changes).save(folders[label])
     return folders
 

@@ -125,8 +125,7 @@ def test_a_batch_never_takes_its_own_files_for_a_pathologists(tmp_path):
 def test_stored_verdicts_are_there_at_every_moment(tmp_path):
     def saved(case):
         verdict = Verdict(case=case, organ="", verdict="M", reviewer="R", time="2026-01-01T00:00Z")
-        (tmp_path / case).write_text(Verdicts(verdicts=[verdict]).model_dump_json())
-        return [tmp_path / case]
+        return [Verdicts(verdicts=[verdict])]
 
     store_verdicts(start := tmp_path / "start", saved("1"))
     second = saved("2")
