@@ -91,8 +91,14 @@ def test_the_report_follows_reclassified_glands_and_entered_findings(case):
     assert (result.biopsies[0].im_percent, result.biopsies[0].im_score) == (100, 3)
     assert case.one("signed", "A1").measurements["IM %"] == 100
     assert result.biopsies[0].entered.comment == '<b>"${1}", é</b>'
-    assert (result.olga.antrum, result.diagnosis.icd10) == (2, "D13.1")
-    assert result.case.patient_id == "0042"
+    assert (result.olga.antrum, result.diagnosis.icd10) == (3, "D13.1")
+    corpus = result.specimens[1].entered
+    assert (corpus.diagnosis, corpus.h_pylori, corpus.activity) == ("Chronic gastritis", 0, None)
+
+
+def test_a_refusal_to_sign_loses_nothing_that_was_entered(case):
+    assert case.one("refused", "A1").metadata["gastropath.atrophy"] == "2"
+    assert case.result("signed").case.patient_id == "0042"
 
 
 @pytest.mark.parametrize("step", ["reopened", "imported", "re-run"])
@@ -152,6 +158,9 @@ def test_edits_made_during_an_analysis_are_not_overwritten(case):
     ("step", "words"),
     [
         ("ungraded", "Choose one of Rejected"),
+        ("refused", "Corpus: give a diagnosis"),
+        ("refused", "atrophy is moderate, below the measured metaplasia"),
+        ("unexplained amendment", "Give the reason for the amendment"),
         ("no reason", "overridden without a reason"),
         ("number unexplained", "keep=all"),
         ("number edited", "Run Set up on jar 1"),

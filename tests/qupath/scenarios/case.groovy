@@ -38,7 +38,8 @@ getCurrentHierarchy().removeObject(glands[2], false)
 glands.drop(3).each { it.pathClass = getPathClass('Gland: IM') }
 glands.take(2).each { it.pathClass = getPathClass('Gland: IM') }
 resetSelection()
-run('signed', '4_Report', 'sign=Reviewer', 'patient_id=0042', 'A1.atrophy=2', 'A1.comment=<b>"${1}", é</b>', save: true)
+run('refused', '4_Report', 'sign=Reviewer', 'patient_id=0042', 'A1.atrophy=2', 'A1.comment=<b>"${1}", é</b>')
+run('signed', '4_Report', 'sign=Reviewer', 'A1.atrophy=3', 'Corpus.diagnosis=chronic gastritis', 'Corpus.h_pylori=absent', save: true)
 
 open('jar 2')
 run('reopened', '4_Report')
@@ -54,7 +55,8 @@ run('re-run', '2_Analyse', 'only=metaplasia')
 note('events', events)
 note('mine', getAnnotationObjects().findAll { it.description }.collect { [it.description, it.getROI().roiName, it.getROI().boundsX] })
 run('no reason', '4_Report', 'A1.score_override=1')
-run('amended', '4_Report', 'A1.score_override=1', 'A1.override_reason=Crushed', 'patient_id=', 'sign=Reviewer')
+run('unexplained amendment', '4_Report', 'A1.score_override=1', 'A1.override_reason=Crushed', 'patient_id=', 'sign=Reviewer')
+run('amended', '4_Report', 'sign=Reviewer', 'reason=Second look')
 
 run('number unexplained', '1_Set_up', 'case=B-42')
 run('number respelt', '1_Set_up', 'case=b-24')

@@ -3,66 +3,50 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from gastropath.cases.entries import SPECIMEN_FIELDS, Entries
 from gastropath.cases.runner import run_case
-from gastropath.objects import PathObject
-from gastropath.objects.outlines import PREFIX
-from gastropath.qupath.entries import facts_of
-from gastropath.qupath.forms import Page, Question, fill_in, keys_of, options
+from gastropath.errors import GastropathError
+from gastropath.qupath.forms import Page, Question, fill_in, options
 from gastropath.qupath.jobs import case_report
-from gastropath.qupath.session import Session
+from gastropath.qupath.session import OpenImage, Session
 from gastropath.scoring.case import Case
-from gastropath.scoring.specimens import GRADES
+from gastropath.scoring.case_tissue import tissue_of
+from gastropath.scoring.specimens import GRADES, SYDNEY
 from gastropath.sections.facts import BiopsyFacts, CaseFacts
 from gastropath.sections.slide import CaseSlide
+from gastropath.sections.specimen import Specimen
 
-_NOT_ASSESSED = {"": "not assessed"}
-_SCORES = {str(score): f"{score}, {word}" for score, word in enumerate(GRADES)}
-_CASE: Mapping[str, tuple[str, Mapping[str, str]]] = {
-    "patient_name": ("Patient's name", {}),
-    "patient_id": ("Patient's number", {}),
-    "date_of_birth": ("Date of birth", {}),
-    "case_comment": ("Comment", {}),
-    "share_by": ("Score by the share of", {"area": "gland area", "count": "glands"}),
-    "averaging": ("A compartment averages", {word: word for word in ("scores", "percentages")}),
-    "sign": ("To sign off, your name", {}),
+_CASE = {
+    "patient_name": "Patient's name",
+    "patient_id": "Patient's number",
+    "date_of_birth": "Date of birth",
+    "case_comment": "Comment",
+    "share_by": "Score by the share of gland area or count",
+    "averaging": "A compartment averages scores or percentages",
 }
-_BIOPSY: Mapping[str, tuple[str, Mapping[str, str]]] = {
-    "score_override": ("Metaplasia score", {"": "as measured"} | _SCORES),
-    "override_reason": ("Reason for another score", {}),
-    "metaplasia_type": (
-        "Type of metaplasia",
-        _NOT_ASSESSED | {word: word for word in ("complete", "incomplete", "mixed")},
-    ),
-    "atrophy": ("Atrophy", _NOT_ASSESSED | _SCORES),
-    "activity": ("Activity", _NOT_ASSESSED | _SCORES),
-    "h_pylori": ("H. pylori", _NOT_ASSESSED | _SCORES),
-    "comment": ("Comment", {}),
-}
+_SIGNING = {"sign": "To sign off, your name", "reason": "For an amendment, the reason"}
+_FIELDS = list(dict.fromkeys([*SPECIMEN_FIELDS, *BiopsyFacts.model_fields]))
+_GRADES = {"": "not assessed"} | {str(grade): word for grade, word in enumerate(GRADES)}
 
 
 def run(session: Session) -> None:
     images = session.case_images()
-    jobs = [image.outlined_job() for image in images]
-    slides = [CaseSlide(image.name, image.slide.mpp, image.objects) for image in images]
-    here = images.index(session.current)
-    known = facts_of(session.case_entries) if session.project else CaseFacts()
-    biopsies = sorted((f.annotation for f in slides[here].outlines), key=lambda b: b.label)
-    pages = [_case_page([*slides, slides[here]], known), *map(_biopsy_page, biopsies)]
-    given = options(session.args, [*case_report.OPTIONS, *keys_of(pages)])
+    values, others = _parted(session.args)
+    given = options(others, [*case_report.OPTIONS, *_CASE, *_SIGNING, *_FIELDS])
     job = case_report.case_job(session, given)
-
-    answers, *entered = fill_in(session, "Report", pages, given)
-    by_id = {biopsy.id: typed for biopsy, typed in zip(biopsies, entered, strict=True)}
-    noted = slides[here].with_biopsies(lambda biopsy: _noted(biopsy, by_id[biopsy.id]))
-    reviewer = answers.pop("sign", "")
-    facts = case_report.stated_facts(known.model_dump(exclude_unset=True) | answers)
-    jobs[here] = replace(jobs[here], objects=noted.objects)
-    finished = run_case(
-        replace(job, slides=jobs, facts=facts, sign=reviewer or None), session.progress
-    )
-    case_report.publish(session, finished, given)
+    job = replace(job, slides=[image.outlined_job() for image in images])
+    if session.interactive:
+        given, values = _asked(session, images, job.facts, given)
+    stated = {key: given[key] for key in _CASE if key in given}
+    facts = case_report.stated_facts(job.facts.model_dump(exclude_unset=True) | stated)
+    reviewer = given.get("sign") or None
+    job = replace(job, facts=facts, entries=Entries(values=values))
+    finished = run_case(replace(job, sign=reviewer, reason=given.get("reason", "")))
     for image, slide in zip(images, finished.slides, strict=True):
         image.store(slide.objects, save=True)
+    case_report.publish(session, finished, given)
+    if finished.refusal:
+        raise GastropathError(f"{finished.refusal} The draft holds all that you entered.")
     if reviewer and not (session.saving and session.project):
         session.say(
             "The sign-off is not saved with the objects yet. Save the image, or use --save."
@@ -70,22 +54,41 @@ def run(session: Session) -> None:
     case_report.announce(session, finished.result, given)
 
 
-def _case_page(slides: Sequence[CaseSlide], known: CaseFacts) -> Page:
-    """Where slides disagree, the last one's word is shown, and the answer settles it."""
-    values = known.model_dump()
-    for slide in slides:
-        values |= Case.of([slide], known).facts.model_dump(exclude_defaults=True)
-    return Page("Case", [Question(k, text, values.get(k, ""), c) for k, (text, c) in _CASE.items()])
+def _parted(args: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """The entries on specimens and biopsies, and the other arguments."""
+    values, others = {}, []
+    for argument in args:
+        key, equals, text = argument.partition("=")
+        if equals and ("." in key or key.strip() in _FIELDS):
+            values[key.strip()] = text
+        else:
+            others.append(argument)
+    return values, others
 
 
-def _biopsy_page(biopsy: PathObject) -> Page:
-    questions = [
-        Question(key, prompt, biopsy.metadata.get(PREFIX + key, ""), choices)
-        for key, (prompt, choices) in _BIOPSY.items()
-    ]
-    return Page(biopsy.label, questions, f"{biopsy.label}.")
+def _asked(
+    session: Session, images: Sequence[OpenImage], known: CaseFacts, given: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The answers on the case, and those on its specimens that differ from what is stored."""
+    slides = [CaseSlide(i.name, i.slide.mpp, i.objects).sited(i.site) for i in images]
+    case = Case.of(slides, known)
+    stored = case.facts.model_dump()
+    questions = [Question(k, text, stored.get(k, "")) for k, text in (_CASE | _SIGNING).items()]
+    pages = [_specimen_page(specimen) for specimen in tissue_of(case).specimens]
+    answers, *typed = fill_in(session, "Report", [Page("Case", questions), *pages], given)
+    values = {}
+    for page, answered in zip(pages, typed, strict=True):
+        for question in page.questions:
+            if answered[question.key] != question.value:
+                values[page.prefix + question.key] = answered[question.key]
+    return {**given, **answers}, values
 
 
-def _noted(biopsy: PathObject, answers: Mapping[str, str]) -> PathObject:
-    checked = BiopsyFacts.checked(**answers).metadata()
-    return biopsy.noted({PREFIX + key: checked[PREFIX + key] for key in answers})
+def _specimen_page(specimen: Specimen) -> Page:
+    stored = specimen.entered.model_dump(exclude_defaults=True)
+    questions = []
+    for field in SPECIMEN_FIELDS:
+        prompt = SYDNEY.get(field) or field.replace("_", " ").capitalize()
+        choices = _GRADES if field in SYDNEY else {}
+        questions.append(Question(field, prompt, str(stored.get(field, "")), choices))
+    return Page(specimen.label, questions, f"{specimen.label}.")
