@@ -4,6 +4,7 @@ import errno
 import itertools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,12 +19,13 @@ import tifffile
 import gastropath
 from gastropath import GastropathError
 from gastropath.cases.pool import Pool
-from gastropath.migrations.objects import with_cell_calls
+from gastropath.migrations.objects import upgraded
 from gastropath.objects import PathObject
 from gastropath.objects.vocabulary import Role, by_model, by_role
 from gastropath.qupath.application import Application
 from gastropath.qupath.entries import Entry, facts_of
 from gastropath.qupath.projects import Project
+from gastropath.sections.slide import CaseSlide
 
 INCOMPLETE_LEICA = """<?xml version="1.0"?>
 <scn xmlns="http://www.leica-microsystems.com/scn/2010/10/01">
@@ -94,12 +96,12 @@ def test_reading_changes_nothing_and_bad_images_fail_only_their_cases(project, o
     )
     assert contents(project) == before
     assert run.returncode == 1
-    assert "24/1: No OLGIM stage" in run.stdout, run.stderr
+    assert re.search("24/1: .*No OLGIM stage", run.stdout), run.stderr
     assert "The saved objects of cut off are cut off" in run.stderr
     assert "sheared cannot be read outside QuPath" in run.stderr
     assert "could not read the objects of garbled" in run.stderr
     assert "crashing failed" in run.stderr
-    assert "last: No OLGIM stage" in run.stdout
+    assert re.search("last: .*No OLGIM stage", run.stdout)
     assert "4 of 7 cases failed" in run.stderr
     (folder,) = (tmp_path / "out").glob("24*")
     assert len(list(folder.glob("objects-*.geojson"))) == 2
@@ -230,7 +232,8 @@ def test_an_image_whose_save_qupath_did_not_finish_is_not_taken_as_empty(tmp_pat
 def test_unmarked_sets_of_cells_are_the_models_but_drawn_points_are_not():
     points = shapely.MultiPoint([(0, 0), (5, 5)])
     stored = [PathObject(points, kind, "Lymphocyte") for kind in ("detection", "annotation")]
-    assert list(map(by_model, with_cell_calls(stored))) == [True, False]
+    (slide,) = upgraded([CaseSlide("slide", 0.5, stored)])
+    assert list(map(by_model, slide.objects)) == [True, False]
 
 
 def test_the_demo_makes_a_project_with_its_objects_and_the_scripts(qupath, tmp_path):

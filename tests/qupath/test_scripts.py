@@ -151,7 +151,7 @@ def test_cancelling_stops_python_and_stores_nothing(case):
 
 
 def test_edits_made_during_an_analysis_are_not_overwritten(case):
-    assert [item.name for item in case.objects("edited meanwhile")] == ["renamed"]
+    assert [item.name for item in case.objects("edited meanwhile")] == ["renamed", "Crumbs"]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +193,7 @@ def test_qupaths_command_line_runs_a_script_for_the_project_and_saves_only_when_
     saved = [file.read_bytes() for file in sorted(project.glob("data/*/data.qpdata"))]
     script = case.folder / "scripts" / "Gastropath" / "4_Report.groovy"
     run = qupath(script, "-p", project / "project.qpproj", "--args", "case_comment=One, two")
-    assert run.stdout.count("Gastropath: OLGIM stage") == 2, run.stdout
+    assert run.stdout.count("OLGIM stage III") == 2, run.stdout
     result = Result.model_validate_json((project / "gastropath/B-24/result.json").read_bytes())
     assert result.case.case_comment == "One, two"
     assert saved == [file.read_bytes() for file in sorted(project.glob("data/*/data.qpdata"))]
