@@ -110,10 +110,14 @@ def entered_values(specimen: Specimen, field: str) -> list[int | str]:
     return sorted({whole if value is None else value for value in own} - {None})
 
 
+def grade_words(field: str, grade: int) -> str:
+    """A grade of one of Sydney's variables, as a report words it."""
+    return GRADES[grade] if grade else _LOWEST_GRADES.get(field, GRADES[0])
+
+
 def _entered_words(specimen: Specimen, field: str) -> str | None:
     values = entered_values(specimen, field)
-    grades = (_LOWEST_GRADES.get(field, GRADES[0]), *GRADES[1:])
-    words = [grades[value] if isinstance(value, int) else value for value in values]
+    words = [grade_words(field, value) if isinstance(value, int) else value for value in values]
     if len(words) < 2:
         return words[0] if words else None
     return "mixed" if field == "metaplasia_type" else f"{words[0]} to {words[-1]}"
