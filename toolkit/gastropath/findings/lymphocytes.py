@@ -59,7 +59,7 @@ class _Lymphocytes(Finding):
     roles = (Role.LYMPHOCYTE, Role.OTHER_NUCLEUS, Role.FOLLICLE)
     needs = GLANDS
     readouts = (
-        Readout("lymphocytes.count", "lymphocytes"),
+        Readout("lymphocytes.count", "lymphocytes", "Lymphocytes"),
         Readout("lymphocytes.per_mm2", "lymphocytes_per_mm2", "Lymphocytes per mm²"),
         Readout("lymphocytes.til_index", "til_index", "TIL index %"),
     )

@@ -34,6 +34,7 @@ class _Metaplasia(Finding):
     refines = True
     readouts = (
         Readout("im_glands", measurement="IM glands"),
+        Readout("goblet_cells", measurement="Goblet cells in biopsy"),
         Readout("im_percent", "im_percent", "IM %"),
         Readout("im_percent_by_count", "im_percent_by_count", "IM % by count"),
         Readout("im_score", "im_score", "IM score"),
