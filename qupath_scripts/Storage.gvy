@@ -1,15 +1,24 @@
-// Reading and changing an image's objects, for the scripts and for `gastropath project --write`.
+package gastropath
 
-import org.locationtech.jts.io.WKBReader
-import org.locationtech.jts.io.WKBWriter
+import groovy.transform.CompileStatic
+import java.nio.ByteBuffer
+import java.nio.ByteOrder
+import qupath.lib.geom.Point2
 import qupath.lib.io.GsonTools
 import qupath.lib.io.PathIO
+import qupath.lib.objects.PathObject
 import qupath.lib.objects.PathObjects
 import qupath.lib.objects.classes.PathClass
-import qupath.lib.roi.GeometryTools
+import qupath.lib.objects.hierarchy.PathObjectHierarchy
+import qupath.lib.regions.ImagePlane
 import qupath.lib.roi.ROIs
+import qupath.lib.roi.interfaces.ROI
 
+/** Reading and changing an image's objects: for the tab, the scripts and `gastropath project --write`. */
 class Storage {
+    private static final int WKB_HEAD_BYTES = 9
+    private static final int WKB_POINT_BYTES = 21
+
     /** QuPath answers a damaged data file with an empty image; reading the objects alone fails. */
     static read(entry) {
         try {
@@ -24,6 +33,20 @@ class Storage {
         }
     }
 
+    static find(hierarchy, String id) { id ? withIds(hierarchy, [id])[0] : null }
+
+    @CompileStatic
+    static List<PathObject> withIds(PathObjectHierarchy hierarchy, Collection<String> ids) {
+        Set<UUID> wanted = new HashSet<>()
+        for (String id : ids)
+            wanted.add(UUID.fromString(id))
+        List<PathObject> found = []
+        for (PathObject object : hierarchy.getAllObjects(false))
+            if (wanted.contains(object.getID()))
+                found.add(object)
+        found
+    }
+
     /** QuPath's GeoJSON takes seconds over the nuclei, so sets of points travel beside it as WKB. */
     static File pointsFile(File geojson, object) { new File("${geojson}.${object.getID()}.wkb") }
 
@@ -32,7 +55,7 @@ class Storage {
             def roi = object.getROI()
             if (!object.detection || !roi.point || roi.numPoints < 2)
                 return object
-            pointsFile(file, object).bytes = new WKBWriter().write(roi.geometry)
+            pointsFile(file, object).bytes = toWkb(roi.allPoints)
             def dot = ROIs.createPointsROI(roi.boundsX, roi.boundsY, roi.imagePlane)
             def standIn = PathObjects.createDetectionObject(dot, object.pathClass, object.measurementList)
             standIn.setID(object.getID())
@@ -44,8 +67,32 @@ class Storage {
 
     static void restorePoints(object, File points) {
         Map measurements = new LinkedHashMap(object.measurements)  // a new ROI clears them
-        object.setROI(GeometryTools.geometryToROI(new WKBReader().read(points.bytes), object.getROI().imagePlane))
+        object.setROI(fromWkb(points.bytes, object.getROI().imagePlane))
         object.measurements.putAll(measurements)
+    }
+
+    /** A little-endian MultiPoint. Going through QuPath's geometry takes far longer. */
+    @CompileStatic
+    static byte[] toWkb(List<Point2> points) {
+        ByteBuffer wkb = ByteBuffer.allocate(WKB_HEAD_BYTES + WKB_POINT_BYTES * points.size()).order(ByteOrder.LITTLE_ENDIAN)
+        wkb.put((byte) 1).putInt(4).putInt(points.size())
+        for (Point2 point : points)
+            wkb.put((byte) 1).putInt(1).putDouble(point.getX()).putDouble(point.getY())
+        wkb.array()
+    }
+
+    @CompileStatic
+    static ROI fromWkb(byte[] bytes, ImagePlane plane) {
+        ByteBuffer wkb = ByteBuffer.wrap(bytes).order(bytes[0] == (byte) 1 ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN)
+        int count = wkb.getInt(WKB_HEAD_BYTES - 4)
+        double[] xs = new double[count]
+        double[] ys = new double[count]
+        for (int index = 0; index < count; index++) {
+            int end = WKB_HEAD_BYTES + WKB_POINT_BYTES * (index + 1)
+            xs[index] = wkb.getDouble(end - 16)
+            ys[index] = wkb.getDouble(end - 8)
+        }
+        ROIs.createPointsROI(xs, ys, plane)
     }
 
     /** The file is written by gastropath/qupath/changes.py. */
@@ -61,9 +108,23 @@ class Storage {
 
     /** Objects that `changes` does not name are left alone. One event at the end makes it one step to undo. */
     static void change(hierarchy, Map changes) {
+        if (changes.added || changes.removed)
+            rearrange(hierarchy, changes)
+        else
+            edit(hierarchy, changes.edited)
+    }
+
+    /** This event spares QuPath from indexing all objects again. */
+    static void edit(hierarchy, Map edits) {
+        List edited = withIds(hierarchy, edits.keySet())
+        edited.each { update(it, edits[it.getID().toString()]) }
+        hierarchy.fireObjectsChangedEvent(Storage, edited)
+    }
+
+    static void rearrange(hierarchy, Map changes) {
         synchronized (hierarchy) {
             Map byId = hierarchy.getAllObjects(false).groupBy { it.getID().toString() }
-            Set removed = changes.removed.collectMany { byId.remove(it) ?: [] }
+            Set removed = (changes.removed + changes.added*.getID()*.toString()).collectMany { byId.remove(it) ?: [] }
             def orphans = removed.collectMany { it.childObjects }.findAll { !removed.contains(it) }
             detach(removed + orphans)
             hierarchy.rootObject.addChildObjects(changes.added + orphans)
@@ -71,9 +132,10 @@ class Storage {
             changes.edited.each { id, edit -> byId[id].each { update(it, edit) } }
             changes.children.each { id, children ->
                 def biopsy = byId[id][0]
-                def strays = children.collectMany { byId[it] }.findAll { !it.parent.is(biopsy) }
+                def strays = children.collectMany { byId[it] ?: [] }.findAll { !it.parent.is(biopsy) }
                 detach(strays)
                 biopsy.addChildObjects(strays)
+                biopsy.locked = true  // or a drag to pan would move it
             }
             if (hierarchy.selectionModel.selectedObjects.any { removed.contains(it) })
                 hierarchy.selectionModel.clearSelection()
@@ -89,7 +151,7 @@ class Storage {
         if (edit.name != null)
             object.name = edit.name ?: null
         if (edit.classification != null)
-            object.pathClass = PathClass.fromString(edit.classification)
+            object.pathClass = edit.classification ? PathClass.fromString(edit.classification) : null
         edit.measurements.each { name, value ->
             value == null ? object.measurements.remove(name) : object.measurements.put(name, value)
         }

@@ -15,21 +15,25 @@ import gastropath
 from gastropath.models.manifest import SHIPPED
 from gastropath.resources import bundled
 from gastropath.slides import Window, open_slide
+from qupath_window import environment_at
 
 HERE = Path(__file__).parent
 LAUNCHERS = {"win32": "QuPath*console*.exe", "darwin": "Contents/MacOS/QuPath*"}
 
 
 @pytest.fixture(scope="session")
-def qupath():
-    """Runs `QuPath script` with the given arguments."""
+def qupath(tmp_path_factory):
+    """Runs `QuPath script` with the given arguments. By default it has no extension."""
     if not (folder := os.environ.get("PAQUO_QUPATH_DIR")):
         pytest.skip("PAQUO_QUPATH_DIR does not name a QuPath installation")
     launcher = min(Path(folder).glob(LAUNCHERS.get(sys.platform, "bin/QuPath")))
 
-    def run(*arguments):
+    bare_home = tmp_path_factory.mktemp("home")
+
+    def run(*arguments, home=bare_home):
         return subprocess.run(
             [launcher, "script", *map(str, arguments)],
+            env=environment_at(home),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
@@ -50,9 +54,9 @@ def play(qupath, tmp_path_factory):
         prepare(folder)
         parts = (HERE / "scenarios" / f"{name}.groovy" for name in ("common", scenario))
         script = folder / "scenario.groovy"
-        script.write_bytes(b"".join(part.read_bytes() for part in parts))
+        script.write_bytes(b"".join(part.read_bytes() for part in parts) + b"\nprintln 'The end'\n")
         finished = qupath(script)
-        assert finished.returncode == 0, finished.stdout
+        assert "The end" in finished.stdout, finished.stdout
         return folder, json.loads((folder / "noted.json").read_bytes())
 
     return run

@@ -1,4 +1,4 @@
-"""`install` and `doctor`."""
+"""`install`, `uninstall` and `doctor`."""
 
 import errno
 import json
@@ -29,7 +29,7 @@ def test_install_takes_a_project_and_records_the_interpreter(tmp_path):
     (tmp_path / "project.qpproj").touch()
     (folder,) = gastropath.install(project=tmp_path)
     assert folder == tmp_path / "scripts" / "Gastropath"
-    assert json.loads((folder / "settings.json").read_bytes())["python"] == sys.executable
+    assert json.loads((folder / "gastropath.installation").read_bytes())["python"] == sys.executable
 
 
 def test_installing_again_keeps_every_script_that_the_user_edited(tmp_path):
@@ -47,6 +47,20 @@ def test_an_upgrade_keeps_the_models_chosen_in_a_script(tmp_path):
     script.write_text(chosen + "older")
     gastropath.install(folder=tmp_path)
     assert script.read_text() == chosen
+
+
+def test_an_upgrade_takes_the_settings_file_out_of_the_menu(tmp_path):
+    (folder,) = gastropath.install(folder=tmp_path)
+    (folder / "settings.json").write_text("{}")
+    gastropath.install(folder=tmp_path)
+    assert {file.suffix for file in folder.iterdir()} == {".groovy", ".gvy", ".installation"}
+
+
+def test_uninstall_leaves_only_the_scripts_that_the_user_edited(tmp_path):
+    (folder,) = gastropath.install(folder=tmp_path)
+    (folder / "2_Analyse.groovy").write_text("mine")
+    assert gastropath.uninstall(folder=tmp_path) == [folder]
+    assert [file.name for file in folder.iterdir()] == ["2_Analyse.groovy"]
 
 
 def test_a_full_disk_leaves_the_installed_scripts_as_they_were(tmp_path, monkeypatch):
@@ -79,7 +93,8 @@ def test_scripts_are_whole_at_every_moment_of_installs_that_run_at_once(tmp_path
 def test_install_gives_a_new_qupath_the_user_directory_it_needs(qupath, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", f"-Djava.util.prefs.userRoot={tmp_path}")
-    (folder,) = gastropath.install()
+    jar, folder = gastropath.install()
+    assert jar == folder.parents[1] / "extensions" / "gastropath.jar"
     (preferences,) = (f for f in tmp_path.rglob("prefs.xml") if "userPath" in f.read_text())
     assert f'"{folder.parents[1]}"' in preferences.read_text()
 
@@ -117,7 +132,11 @@ def test_without_qupath_the_user_is_told_where_to_get_it(tmp_path, command, monk
 
 @pytest.mark.parametrize(
     ("file", "content"),
-    [("Bridge.gvy", "older"), ("settings.json", '{"python": "gone"}'), ("settings.json", "")],
+    [
+        ("Bridge.gvy", "older"),
+        ("gastropath.installation", '{"python": "gone"}'),
+        ("gastropath.installation", ""),
+    ],
 )
 def test_doctor_finds_stale_scripts_and_a_lost_interpreter(tmp_path, file, content):
     (folder,) = gastropath.install(folder=tmp_path)

@@ -48,7 +48,7 @@ def test_set_up_outlines_names_and_adds_the_classes(case):
     added = {
         name: tuple(rgb.to_bytes(4, signed=True)[1:]) for name, rgb in case.noted["classes"].items()
     }
-    assert added.keys() == COLOURS.keys()
+    assert {"Gland", "GINH", "Ignore*"} < added.keys() < COLOURS.keys() - {"TACG2"}
     assert added["Gland: IM"] == COLOURS["Gland: IM"]
 
 
@@ -151,7 +151,10 @@ def test_cancelling_stops_python_and_stores_nothing(case):
 
 
 def test_edits_made_during_an_analysis_are_not_overwritten(case):
-    assert [item.name for item in case.objects("edited meanwhile")] == ["renamed", "Crumbs"]
+    assert not case.glands("redrawn meanwhile")
+    assert case.one("redrawn meanwhile", "left").geometry.area == 600 * 900
+    assert case.glands("renamed meanwhile")
+    assert case.one("renamed meanwhile", "renamed").measurements["Glands"]
 
 
 @pytest.mark.parametrize(
@@ -164,7 +167,7 @@ def test_edits_made_during_an_analysis_are_not_overwritten(case):
         ("no reason", "overridden without a reason"),
         ("number unexplained", "keep=all"),
         ("number edited", "Run Set up on jar 1"),
-        ("edited meanwhile", "edited while Gastropath was working"),
+        ("redrawn meanwhile", "edited while Gastropath was working"),
         ("bad model", "nowhere is not a model folder"),
         ("bad argument", "does not take “agee=7”"),
         ("cut off", "The saved objects of jar 1 are cut off"),
@@ -182,10 +185,6 @@ def test_a_script_can_run_any_subcommand(case):
     assert "ok   Scripts" in case.noted["doctor"]["output"]
 
 
-def test_the_windows_code_compiles_against_this_qupath(case):
-    assert case.noted["form"] == {"a": "x", "b": "2"}
-
-
 def test_qupaths_command_line_runs_a_script_for_the_project_and_saves_only_when_told(
     case, qupath, tmp_path
 ):
@@ -194,6 +193,14 @@ def test_qupaths_command_line_runs_a_script_for_the_project_and_saves_only_when_
     script = case.folder / "scripts" / "Gastropath" / "4_Report.groovy"
     run = qupath(script, "-p", project / "project.qpproj", "--args", "case_comment=One, two")
     assert run.stdout.count("OLGIM stage III") == 2, run.stdout
+    assert run.returncode == 0
     result = Result.model_validate_json((project / "gastropath/B-24/result.json").read_bytes())
     assert result.case.case_comment == "One, two"
     assert saved == [file.read_bytes() for file in sorted(project.glob("data/*/data.qpdata"))]
+
+
+def test_a_script_that_fails_on_a_projects_images_makes_qupath_exit_with_1(case, qupath):
+    script = case.folder / "scripts" / "Gastropath" / "3_Review.groovy"
+    run = qupath(script, "-p", case.folder / "project" / "project.qpproj", "--args", "wrong=1")
+    assert "does not take" in run.stdout
+    assert run.returncode == 1

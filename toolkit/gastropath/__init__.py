@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gastropath.lab_settings import settings
     from gastropath.qupath.demo import demo
     from gastropath.qupath.doctor import doctor
-    from gastropath.qupath.install import install
+    from gastropath.qupath.install import install, uninstall
     from gastropath.qupath.project_command import project
     from gastropath.reader_agreement.agreement import agreement as agreement
     from gastropath.survival_analysis.survival import survival as survival
@@ -45,6 +45,7 @@ __all__ = [
     "project",
     "report",
     "settings",
+    "uninstall",
 ]
 
 _HOMES = {
@@ -60,6 +61,7 @@ _HOMES = {
     "report": "cases.report",
     "settings": "lab_settings",
     "survival": "survival_analysis.survival",
+    "uninstall": "qupath.install",
 } | dict.fromkeys(
     ("Method", "Reading", "evaluate", "evaluate_reference", "train"), "training.commands"
 )

@@ -1,39 +1,38 @@
-"""The program that QuPath's scripts start. It serves one job, then ends."""
+"""The program that QuPath starts. It serves the tab and the scripts until QuPath ends."""
 
+import ctypes
 import gc
 import os
 import sys
 from importlib import import_module
-from pathlib import Path
+from typing import Any
 
-from gastropath.log import in_words
-from gastropath.objects.vocabulary import COLOURS
 from gastropath.qupath.channel import Channel
-from gastropath.qupath.forms import CancelledError
-from gastropath.qupath.scripts import check_up_to_date
-from gastropath.qupath.session import Session
+from gastropath.qupath.conversation import Conversation
+from gastropath.qupath.server import serve
+
+_TRAIN = "gastropath.training.qupath_job"
 
 
-def serve(channel: Channel, job: str) -> None:
-    """`job` names a module of `jobs`. It loads while QuPath exports the objects."""
-    home = "training.qupath_job" if job == "train" else f"qupath.jobs.{job}"
-    run = import_module(f"gastropath.{home}").run
-    request = channel.receive()
-    try:
-        check_up_to_date(Path(request["scripts"]))
-        with Session(channel, request) as session:
-            packed = {
-                name: int.from_bytes([255, *rgb], signed=True) for name, rgb in COLOURS.items()
-            }
-            session.ask("classes", colours=packed)
-            run(session)
-    except CancelledError:
-        channel.call("say", text="Cancelled.")
-    except Exception as error:
-        channel.send({"call": "refuse", "text": in_words(error)})
+def run_job(conversation: Conversation, request: dict[str, Any]) -> object:
+    """A job is a script's name, or "tab." and the name of one of the tab's actions."""
+    from gastropath.qupath.scripts import check_build
+    from gastropath.qupath.session import Session
+
+    check_build(request["build"])
+    kind, _, action = request["job"].partition(".")
+    with Session(conversation, request) as session:
+        if action:
+            return import_module("gastropath.qupath.tab.actions").perform(session, action)
+        home = _TRAIN if kind == "train" else f"gastropath.qupath.jobs.{kind}"
+        run = import_module(home).run
+        session.add_classes()
+        return run(session)
 
 
 if __name__ == "__main__":
+    if sys.platform == "win32":  # or QuPath's C++ libraries would be loaded in place of Python's
+        ctypes.windll.kernel32.SetDllDirectoryW(None)
     gc.set_threshold(200_000)  # as for the command line
-    serve(Channel.to_parent(), sys.argv[1])
-    os._exit(0)  # QuPath is waiting, and freeing a slide's objects one by one takes long
+    serve(Channel.to_parent(), run_job)
+    os._exit(0)  # QuPath has ended, so nobody waits for the jobs that still run

@@ -86,7 +86,8 @@ run('cancelled', '2_Analyse', output: atFirstStage {
     Thread.currentThread().interrupt()
 })
 note('python', [before: running.size(), after: running.count { it.alive }])
-run('edited meanwhile', '2_Analyse', 'only=glands', output: atFirstStage { named('left').name = 'renamed' })
+run('redrawn meanwhile', '2_Analyse', 'only=glands', output: atFirstStage { named('left').setROI(box(80, 60, 600, 900)) })
+run('renamed meanwhile', '2_Analyse', 'only=glands', output: atFirstStage { named('left').name = 'renamed' })
 run('bad model', '2_Analyse', "model=${new File(home, 'nowhere')}")
 run('bad argument', '1_Set_up', 'agee=7')
 
@@ -97,11 +98,8 @@ run('cut off', '4_Report')
 data.bytes = whole
 
 run('doctor', 'Check_installation')
-settings = new File(home, 'scripts/Gastropath/settings.json')
+settings = new File(home, 'scripts/Gastropath/gastropath.installation')
 recorded = settings.bytes
 settings.text = '{"python": "gone"}'
 run('no python', '4_Report')
 settings.bytes = recorded
-
-window = new GroovyClassLoader(getClass().classLoader).parseClass(new File(home, 'scripts/Gastropath/Window.gvy').getText('UTF-8'))
-note('form', window.parameters([[key: 'a', prompt: 'A', value: 'x', choices: []], [key: 'b', prompt: 'B', value: '2', choices: ['1', '2']]]).getKeyValueParameters(false))

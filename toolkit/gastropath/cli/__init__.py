@@ -42,7 +42,7 @@ def _with_verbose(command: Callable[..., None]) -> Callable[..., None]:
 
 _COMMANDS: list[Callable[..., None]] = [
     *(cases.demo, cases.analyze, cases.report, cases.settings),
-    *(qupath.install, qupath.doctor, qupath.project, qupath.export),
+    *(qupath.install, qupath.uninstall, qupath.doctor, qupath.project, qupath.export),
     *(laboratory.batch, laboratory.audit, cohort.agreement, cohort.survival),
     *(training.train, training.evaluate),
 ]

@@ -18,10 +18,25 @@ InFolder = Annotated[Path | None, Option(metavar="DIR", help="A folder of QuPath
 
 
 def install(project: InProject = None, folder: InFolder = None) -> None:
-    """Put the scripts into QuPath."""
-    for installed in gastropath.install(project=project, folder=folder):
-        typer.echo(f"Installed in {installed}")
-    typer.echo("QuPath lists the scripts in its Automate menu, under Gastropath.")
+    """Add the Gastropath tab and the scripts to QuPath."""
+    installed = gastropath.install(project=project, folder=folder)
+    for path in installed:
+        typer.echo(f"Installed {path}")
+    if any(path.suffix == ".jar" for path in installed):
+        typer.echo("Start QuPath, or restart it. The Gastropath tab is beside the Project tab.")
+    elif project or folder:
+        typer.echo("QuPath lists the scripts in its Automate menu, under Gastropath.")
+    else:
+        typer.echo("QuPath was not found, so it has no tab. Set PAQUO_QUPATH_DIR to its folder.")
+
+
+def uninstall(project: InProject = None, folder: InFolder = None) -> None:
+    """Remove the tab and the scripts from QuPath. Your cases stay."""
+    removed = gastropath.uninstall(project=project, folder=folder)
+    for path in removed:
+        typer.echo(f"Removed {path}")
+    if not removed:
+        typer.echo("Nothing was installed.")
 
 
 def doctor(

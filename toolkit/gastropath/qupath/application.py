@@ -109,7 +109,9 @@ def _release(app: Path) -> tuple[int, ...]:
 class Application:
     """Calls the functions of `java.py`. After a crash, the next call starts QuPath again."""
 
-    def __init__(self) -> None:
+    def __init__(self, installation: Installation | None = None) -> None:
+        """By default, the one that `find_qupath` gives."""
+        self._chosen = {"PAQUO_QUPATH_DIR": str(installation.folder)} if installation else {}
         self._start()
 
     def _start(self) -> None:
@@ -119,7 +121,7 @@ class Application:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"JAVA_TOOL_OPTIONS": options},
+            env=os.environ | self._chosen | {"JAVA_TOOL_OPTIONS": options},
         )
         assert self._process.stdout and self._process.stdin
         self._channel = Channel(self._process.stdout, self._process.stdin)

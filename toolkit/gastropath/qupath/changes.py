@@ -19,7 +19,7 @@ from gastropath.objects.files import usable
 from gastropath.objects.geojson import from_geojson, to_geojson
 from gastropath.objects.model import anchors, inside
 from gastropath.objects.outlines import outlines_of
-from gastropath.objects.vocabulary import by_model
+from gastropath.objects.vocabulary import REVIEWED, by_model
 
 T = TypeVar("T")
 
@@ -72,11 +72,36 @@ def write_changes(before: list[PathObject], after: list[PathObject], folder: Pat
     return file
 
 
+def would_clash(before: list[PathObject], now: list[PathObject]) -> bool:
+    """Whether changes worked out from `before` could undo what was done to the objects since.
+
+    New names, notes and drawings are safe, since only the changes themselves are applied.
+    """
+    current = {item.id: item for item in now}
+    for item in before:
+        same = current.pop(item.id, None)
+        if same is None or not _same_shape(item, same) or _verdict(item) != _verdict(same):
+            return True
+    if any(map(by_model, current.values())):
+        return True
+    return bool(current) and _outline_ids(before) != _outline_ids(now)
+
+
+def _verdict(item: PathObject) -> tuple[str, float | None]:
+    return item.classification, item.measurements.get(REVIEWED)
+
+
+def _outline_ids(objects: list[PathObject]) -> set[str]:
+    return {outline.annotation.id for outline in outlines_of(objects)}
+
+
 def _same_shape(one: PathObject, other: PathObject) -> bool:
     return one.geometry is other.geometry or one.geometry == other.geometry
 
 
 def _edit(old: PathObject, new: PathObject) -> dict[str, Any]:
+    if old is new:
+        return {}
     texts = {
         field: getattr(new, field)
         for field in ("name", "classification")

@@ -4,13 +4,14 @@ import json
 import os
 import sys
 import threading
+from dataclasses import is_dataclass
 from typing import IO, Any, Self
 
 
 class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self._incoming, self._outgoing = incoming, outgoing
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     @classmethod
     def to_parent(cls) -> Self:
@@ -20,8 +21,10 @@ class Channel:
         return cls(sys.stdin.buffer, outgoing)
 
     def send(self, message: object) -> None:
-        self._outgoing.write(json.dumps(message, default=os.fspath).encode() + b"\n")
-        self._outgoing.flush()
+        line = json.dumps(message, default=_plain).encode() + b"\n"
+        with self._lock:
+            self._outgoing.write(line)
+            self._outgoing.flush()
 
     def receive(self) -> Any:
         if not (line := self._incoming.readline()):
@@ -32,3 +35,7 @@ class Channel:
         with self._lock:
             self.send({"call": call, **arguments})
             return dict(self.receive())
+
+
+def _plain(value: Any) -> object:
+    return vars(value) if is_dataclass(value) else os.fspath(value)

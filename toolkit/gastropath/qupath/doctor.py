@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from gastropath.errors import GastropathError
 from gastropath.qupath.application import Application, find_qupath
-from gastropath.qupath.scripts import MENU, check_up_to_date, recorded_python
+from gastropath.qupath.scripts import MENU, RECORD, check_up_to_date, recorded_python
 from gastropath.version import __version__
 from gastropath.windows import check_windows
 
@@ -31,12 +31,13 @@ def doctor(
     folder: Path | str | None = None,
     models: Sequence[Path | str] = (),
 ) -> list[Check]:
-    """Check the scripts where `install` would put them, and a project's images too.
+    """Check what `install` would have written, and a project's images too.
 
     A `folder` of scripts works without our finding QuPath, so that is then not checked.
     """
     checks: dict[str, Callable[[], str]] = {"Models": partial(_models, models), "Reports": _reports}
     checks |= {} if folder else {"QuPath": _qupath}
+    checks |= {} if folder or project else {"Extension": _extension}
     checks |= {"Scripts": partial(_scripts, project, folder)}
     checks |= {"Project": partial(_project, project)} if project else {}
     if sys.platform == "win32":
@@ -79,19 +80,39 @@ def _qupath() -> str:
     return f"{installation.version} in {installation.folder}"
 
 
-def _scripts(project: Path | str | None, folder: Path | str | None) -> str:
-    from gastropath.qupath.install import script_folders
+def _extension() -> str:
+    from gastropath.qupath.extension import jar_in, record_in
+    from gastropath.qupath.install import chosen_folders
 
-    menus = [scripts / MENU for scripts in script_folders(project, folder)]
+    jars = [jar_in(user) for user in chosen_folders()]
+    if not jars or not all(jar.exists() for jar in jars):
+        raise GastropathError("It is not installed. Run “gastropath install”.")
+    for jar in jars:
+        _check_python(record_in(jar), jar)
+    return ", ".join(map(str, jars))
+
+
+def _scripts(project: Path | str | None, folder: Path | str | None) -> str:
+    from gastropath.qupath.install import named_folders, user_folders
+
+    folders = named_folders(project, folder) or [user / "scripts" for user in user_folders()]
+    if not folders:
+        raise GastropathError("QuPath has no user directory yet. Run “gastropath install”.")
+    menus = [scripts / MENU for scripts in folders]
     for menu in menus:
         check_up_to_date(menu)
-        python = recorded_python(menu)
-        if not python.is_file() or __version__ not in _version_under(python):
-            raise GastropathError(
-                f"The scripts in {menu} use {python}, which does not run this Gastropath. "
-                "Run “gastropath install” again."
-            )
+        record = menu / RECORD
+        _check_python(record.read_bytes() if record.exists() else b"", menu)
     return ", ".join(map(str, menus))
+
+
+def _check_python(record: bytes, place: Path) -> None:
+    python = recorded_python(record, place)
+    if not python.is_file() or __version__ not in _version_under(python):
+        raise GastropathError(
+            f"{place} uses {python}, which does not run this Gastropath. "
+            "Run “gastropath install” again."
+        )
 
 
 def _version_under(python: Path) -> list[str]:

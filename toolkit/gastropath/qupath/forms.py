@@ -4,11 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gastropath.errors import GastropathError
+from gastropath.qupath.conversation import CancelledError
 from gastropath.qupath.session import Session
-
-
-class CancelledError(Exception):
-    """The user closed a dialog."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +21,6 @@ class Question:
 class Page:
     title: str
     questions: Sequence[Question]
-    prefix: str = ""
-    """Goes before each key in a script's arguments."""
 
 
 def arguments(args: Sequence[str], known: Collection[str]) -> dict[str, list[str]]:
@@ -47,27 +42,16 @@ def options(args: Sequence[str], known: Collection[str]) -> dict[str, str]:
     return {key: values[-1] for key, values in arguments(args, known).items()}
 
 
-def keys_of(pages: Sequence[Page]) -> list[str]:
-    return [page.prefix + question.key for page in pages for question in page.questions]
-
-
 def fill_in(
     session: Session, title: str, pages: Sequence[Page], given: Mapping[str, str]
 ) -> list[dict[str, str]]:
     """Each page's answers. Without a dialog, only those that are `given`."""
     if not session.interactive:
-        return [
-            {
-                q.key: given[page.prefix + q.key]
-                for q in page.questions
-                if page.prefix + q.key in given
-            }
-            for page in pages
-        ]
+        return [{q.key: given[q.key] for q in page.questions if q.key in given} for page in pages]
     shown = [
         {
             "title": page.title,
-            "fields": [_shown(q, given.get(page.prefix + q.key, q.value)) for q in page.questions],
+            "fields": [_shown(q, given.get(q.key, q.value)) for q in page.questions],
         }
         for page in pages
     ]

@@ -28,9 +28,7 @@ class UnmatchedImageError(GastropathError):
     """Only QuPath can give this image's pixels."""
 
     def __init__(self, name: str, reason: str) -> None:
-        super().__init__(
-            f"{name} cannot be read outside QuPath: {reason}. Use the Analyse script on it."
-        )
+        super().__init__(f"{name} cannot be read outside QuPath: {reason}. Analyse it in QuPath.")
 
 
 def path_of(uri: str) -> Path:

@@ -133,11 +133,23 @@ def user_folder(default: str | None = None) -> str | None:
     return str(setting.get() or "") or None
 
 
+def compile_groovy(sources: list[str], folder: str) -> None:
+    """To class files that Java 17, as in QuPath 0.5, can load."""
+    settings = _class("org.codehaus.groovy.control.CompilerConfiguration")()
+    settings.setTargetDirectory(folder)
+    settings.setTargetBytecode("17")
+    settings.setSourceEncoding("UTF-8")
+    unit = _class("org.codehaus.groovy.control.CompilationUnit")(settings)
+    for source in sources:
+        unit.addSource(_class("java.io.File")(source))
+    unit.compile()
+
+
 def _serve(channel: Channel) -> None:
     with suppress(Exception):  # Java starts unasked. The first request reports why it cannot.
         _choose_qupath()
         import_module("paquo.projects")
-    functions: Any = (describe, export, save, create, user_folder)
+    functions: Any = (describe, export, save, create, user_folder, compile_groovy)
     by_name = {function.__name__: function for function in functions}
     while True:
         request = channel.receive()

@@ -14,6 +14,7 @@ from gastropath.errors import GastropathError
 from gastropath.log import in_words
 from gastropath.progress import Progress
 from gastropath.qupath.entries import Entry, cases_of, facts_of, folder_of
+from gastropath.qupath.open_lock import check_not_open
 from gastropath.qupath.projects import Project
 from gastropath.scoring.result import Result
 
@@ -45,6 +46,8 @@ class ProjectRun:
         cases = cases_of(self.project.entries)
         if not cases:
             raise GastropathError(f"{self.project.file} holds no images. Add them in QuPath.")
+        if self.write:
+            check_not_open(self.project.file)
         outcomes = [self._stored_outcome(case) for case in cases]
         due = [pair for pair in zip(cases, outcomes, strict=True) if not pair[1].unchanged]
         for case, run in bring_up_to_date(self._due_cases(due), len(due), pool, progress):

@@ -14,8 +14,10 @@ from gastropath.objects import PathObject
 from gastropath.objects.vocabulary import COLOURS
 from gastropath.qupath.application import Application
 from gastropath.qupath.changes import read_exported, write_changes
+from gastropath.qupath.class_list import LISTED
 from gastropath.qupath.entries import Entry
 from gastropath.qupath.images import QuPathImage, path_of
+from gastropath.qupath.open_lock import check_not_open
 from gastropath.storage.folder import replace_each
 
 PROJECT_FILE = "project.qpproj"
@@ -136,6 +138,7 @@ class Project(ExitStack):
         replace_each(self.file.parent, backups | replacements, lambda: self._check_unchanged(case))
 
     def _check_unchanged(self, case: Sequence[Entry]) -> None:
+        check_not_open(self.file)
         if self.file.read_bytes() != self._copy.read_bytes():
             raise _changed(self.file)
         for entry in case:
@@ -168,4 +171,5 @@ def create_project(
             for file, metadata, objects in slides
         ]
         file = folder.absolute() / PROJECT_FILE
-        qupath.call(f"create {file}", "create", project=file, images=images, colours=COLOURS)
+        colours = {name: COLOURS[name] for name in LISTED}
+        qupath.call(f"create {file}", "create", project=file, images=images, colours=colours)

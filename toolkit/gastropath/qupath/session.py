@@ -1,6 +1,8 @@
-"""One run of a script, as Python sees it. `Bridge.gvy` answers the calls."""
+"""One job that QuPath asked for, as Python sees it. `Job.gvy` answers the calls."""
 
 import math
+import threading
+import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -16,21 +18,28 @@ from gastropath.errors import GastropathError
 from gastropath.objects import PathObject
 from gastropath.objects.outlines import outlines_of
 from gastropath.pixel_size import checked_mpp
-from gastropath.qupath.changes import read_exported, write_changes
-from gastropath.qupath.channel import Channel
+from gastropath.qupath.changes import would_clash, write_changes
+from gastropath.qupath.class_list import class_list
+from gastropath.qupath.conversation import Conversation
 from gastropath.qupath.entries import Entry, cases_of
 from gastropath.qupath.images import QuPathImage, UnmatchedImageError
+from gastropath.qupath.mirror import Mirror
 from gastropath.slides import Pixels, Slide
 from gastropath.slides.levels import TiledLevel, shrink
 
+EDITING = threading.RLock()
+"""Held from reading objects to storing them, so that two jobs never change an image at once."""
+
 _TILE = 512
+_SECONDS_BETWEEN_PROGRESS = 0.3
+_MIRROR = Mirror()
 
 
 class Session(ExitStack):
-    def __init__(self, channel: Channel, request: Mapping[str, Any]) -> None:
+    def __init__(self, conversation: Conversation, request: Mapping[str, Any]) -> None:
         super().__init__()
-        self._channel, self._request = channel, request
-        self._stages: set[str] = set()
+        self.ask = conversation.call
+        self.request = request
         self.args: list[str] = request["args"]
         self.interactive: bool = request["interactive"]
         self.saving: bool = request["saving"]
@@ -38,54 +47,109 @@ class Session(ExitStack):
         self.scratch = Path(request["scratch"])
         self.project = Path(request["project"]).parent if request.get("project") else None
         self.entries = [Entry.of(listed) for listed in request["entries"]]
-
-    def ask(self, call: str, **arguments: object) -> Any:
-        return self._channel.call(call, **arguments).get("value")
+        self._stages: set[str] = set()
+        self._last_progress = 0.0
+        self._images: dict[str, OpenImage] = {}
 
     def say(self, text: str, open_file: Path | None = None) -> None:
         self.ask("say", text=text, open=open_file)
 
     def progress(self, stage: str, done: float) -> None:
-        self.ask("progress", stage=stage, done=done, first=stage not in self._stages)
+        """QuPath hears of a new stage at once, and of the same one a few times a second."""
+        first = stage not in self._stages
+        if first or time.monotonic() - self._last_progress > _SECONDS_BETWEEN_PROGRESS:
+            self.ask("progress", stage=stage, done=done, first=first)
+            self._last_progress = time.monotonic()
         self._stages.add(stage)
 
-    @cached_property
+    def add_classes(self) -> None:
+        """Give our classes their colours, and list those that a pathologist draws with."""
+        self.ask("classes", **class_list())
+
+    def set_metadata(self, entry: Entry, values: Mapping[str, str]) -> None:
+        """Keys that differ only in their capitals are replaced too."""
+        respelt = [key for key in entry.metadata if key.strip().casefold() in values]
+        self.ask("metadata", id=entry.id, removed=respelt, values=dict(values))
+
+    @property
+    def current_entry(self) -> Entry | None:
+        """None outside a project."""
+        return next((entry for entry in self.entries if entry.id == self.request.get("id")), None)
+
+    @property
     def current(self) -> "OpenImage":
-        entry = next((e for e in self.entries if e.id == self._request["id"]), None)
-        if entry:
-            entry.saved_data()
-        return OpenImage(self, entry, self._request["image"])
+        """The image that the job was started on."""
+        return self.image(self.current_entry)
 
     @property
     def case_entries(self) -> Sequence[Entry]:
         """Empty outside a project."""
-        return next((case for case in cases_of(self.entries) if self.current.entry in case), [])
+        current = self.current_entry
+        return next((case for case in cases_of(self.entries) if current in case), [])
 
     def case_images(self) -> list["OpenImage"]:
         """Every image of the open image's case, in the project's order."""
-        return [self._image(entry) for entry in self.case_entries] or [self.current]
+        return [self.image(entry) for entry in self.case_entries] or [self.current]
 
     def project_images(self) -> list["OpenImage"]:
-        return [self._image(entry) for entry in self.entries]
+        return [self.image(entry) for entry in self.entries]
 
-    def _image(self, entry: Entry) -> "OpenImage":
-        if entry == self.current.entry:
-            return self.current
-        entry.saved_data()
-        return OpenImage(self, entry, self.ask("export", id=entry.id, points=True))
+    def image(self, entry: Entry | None) -> "OpenImage":
+        key = entry.id if entry else ""
+        if key not in self._images:
+            self._images[key] = OpenImage(self, entry)
+        return self._images[key]
 
 
 class OpenImage:
-    """An image that QuPath holds for this run. `objects` follows what is stored in it."""
+    """An image that QuPath holds. A `passing` one is read once, and remembered by neither side."""
 
-    def __init__(self, session: Session, entry: Entry | None, exported: Mapping[str, Any]) -> None:
+    def __init__(self, session: Session, entry: Entry | None, passing: bool = False) -> None:
         self.session, self.entry = session, entry
         self.id = entry.id if entry else ""
         self.site = entry.stated["site"] if entry else None
+        self._passing = passing
+        if entry:
+            self._check_saved_data(entry)
+        exported, objects = self._export()
+        self._objects: list[PathObject] | None = objects
         metadata = exported["metadata"]
         self.name: str = entry.name if entry else metadata.get("name", "image")
         self.image = QuPathImage(self.name, exported.get("builder") or {}, metadata)
-        self.objects = read_exported(Path(exported["objects"]), self.name)
+
+    def _check_saved_data(self, entry: Entry) -> None:
+        """A file that QuPath is just saving looks cut off too."""
+        try:
+            entry.saved_data()
+        except (GastropathError, FileNotFoundError):
+            self.session.ask("awaitSave", id=entry.id)
+            entry.saved_data()
+
+    def _export(self) -> tuple[Mapping[str, Any], list[PathObject]]:
+        mirror = Mirror() if self._passing else _MIRROR
+        known = mirror.known(self.id)
+        exported = self.session.ask(
+            "export", id=self.id, since=known.revision, passing=self._passing
+        )
+        name = self.entry.name if self.entry else "the image"
+        return exported, mirror.update(self.id, known, exported, name)
+
+    @property
+    def objects(self) -> list[PathObject]:
+        """As they were when first read, or when first read after a `store`."""
+        if self._objects is None:
+            _, self._objects = self._export()
+        return self._objects
+
+    def forget_objects(self) -> None:
+        """So that they are read again."""
+        self._objects = None
+
+    @property
+    def mpp(self) -> float:
+        """The slide is opened only if QuPath does not know it."""
+        stated = self.image.mpp
+        return checked_mpp(stated, self.name) if stated else self.slide.mpp
 
     @cached_property
     def slide(self) -> Slide:
@@ -125,10 +189,18 @@ class OpenImage:
         return Slide(self.name, width, height, checked_mpp(self.image.mpp, self.name), levels)
 
     def store(self, objects: list[PathObject], save: bool = False, guarded: bool = True) -> None:
-        """If `guarded`, it is refused when the user has edited the objects meanwhile."""
-        if changes := write_changes(self.objects, objects, self.session.scratch):
-            self.session.ask("store", id=self.id, changes=changes, save=save, guarded=guarded)
-        self.objects = objects
+        """If `guarded`, it is refused where it could undo what somebody did meanwhile."""
+        changes = write_changes(self.objects, objects, self.session.scratch)
+        if not changes:
+            return
+        with EDITING:
+            if guarded and would_clash(self.objects, self._export()[1]):
+                raise GastropathError(
+                    f"Objects on {self.name} were edited while Gastropath was working, so its "
+                    "results were not stored. Your edits stay. Try again."
+                )
+            self.session.ask("store", id=self.id, changes=changes, save=save)
+        self.forget_objects()
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ _MUCH_ARTEFACT_PERCENT = 20
 def case_flags(case: Case, tissue: CaseTissue, unsearched: Sequence[Unsearched]) -> Iterator[Flag]:
     """Those that are about no biopsy's score, the most urgent first."""
     if case.dropped:
-        remedy = "They are left out. If only the number was wrong, correct it with QuPath's Set up."
+        remedy = "They are left out. If only the number was wrong, correct it in QuPath's tab."
         yield Flag(kind="conflict", text=f"{case.dropped} {remedy}")
     yield from _suspicion_flags(tissue)
     yield from _pixel_size_flags(tissue)

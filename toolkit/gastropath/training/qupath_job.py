@@ -45,8 +45,8 @@ def run(session: Session) -> None:
         device=given.get("device", "cpu"),
         progress=session.progress,
     )
-    option = repr(f"model={out.as_posix()}").replace("$", r"\$")  # as a Groovy string
-    advice = result.caution or f"To use the new model, add {option} to the options of Analyse."
+    place = "Extensions > Gastropath > Options"
+    advice = result.caution or f"To use the new model, add model={out.as_posix()} under {place}."
     session.say(
         f"{result.sections[0].verdict} Device: {result.device}. Nothing was replaced. {advice}",
         out / "report.html",

@@ -8,24 +8,21 @@ from gastropath.cases.job import CaseJob, Steps
 from gastropath.cases.runner import run_case
 from gastropath.errors import GastropathError
 from gastropath.models.model import Device
-from gastropath.objects.vocabulary import LYMPHOCYTE, OTHER_NUCLEUS
+from gastropath.objects.outlines import outlines_of
 from gastropath.qupath.forms import arguments, options
 from gastropath.qupath.jobs import case_report
 from gastropath.qupath.session import Session
 from gastropath.sections.slide import CaseSlide
 
-_KEYS = ("only", "model", "device", "biopsy", *case_report.OPTIONS)
+KEYS = ("only", "model", "device", "biopsy", *case_report.OPTIONS)
 
 
 def run(session: Session) -> None:
-    given = options(session.args, _KEYS)
-    repeated = arguments(session.args, _KEYS)
-    device = cast(Device, given.get("device", "cpu"))
-    steps = Steps.of(given.get("only"), repeated.get("model", []), device)
+    given = options(session.args, KEYS)
+    steps = chosen_steps(session)
     image = session.current
-    slide = replace(image.job(), selected=_selected(session, repeated.get("biopsy", [])))
+    slide = replace(image.job(), selected=selected_biopsies(session))
     job = replace(case_report.case_job(session, given), slides=[slide], steps=steps)
-    session.ask("hide", classes=[LYMPHOCYTE, OTHER_NUCLEUS])
     if len(session.case_entries) <= 1:
         _store_and_print(session, job, 0, given)
         return
@@ -57,11 +54,19 @@ def _store_and_print(session: Session, job: CaseJob, position: int, given: dict[
     case_report.announce(session, finished.result, given)
 
 
-def _selected(session: Session, names: list[str]) -> list[str]:
-    """A gland that was left selected after a review does not narrow the analysis."""
-    annotations = [item for item in session.current.objects if item.kind == "annotation"]
-    if unknown := set(names) - {item.label for item in annotations}:
+def chosen_steps(session: Session) -> Steps:
+    """By the job's arguments."""
+    given = options(session.args, KEYS)
+    models = arguments(session.args, KEYS).get("model", [])
+    return Steps.of(given.get("only"), models, cast(Device, given.get("device", "cpu")))
+
+
+def selected_biopsies(session: Session) -> list[str]:
+    """Anything else that is selected, such as a gland or an `Ignore*`, narrows nothing."""
+    names = arguments(session.args, KEYS).get("biopsy", [])
+    biopsies = [outline.annotation for outline in outlines_of(session.current.objects)]
+    if unknown := set(names) - {item.label for item in biopsies}:
         raise GastropathError(f"{session.current.name} has no biopsy named {min(unknown)}.")
     if names:
-        return [item.id for item in annotations if item.label in names]
-    return [item.id for item in annotations if item.id in session.selected]
+        return [item.id for item in biopsies if item.label in names]
+    return [item.id for item in biopsies if item.id in session.selected]

@@ -1,20 +1,36 @@
-"""What the scripts share in printing a case's report."""
+"""What the scripts and the tab share in printing a case's report."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from gastropath.cases.case_folder import folder_name, publish_case
+from gastropath.cases.case_folder import (
+    folder_name,
+    holds_signed_case,
+    publish_case,
+    signed_objects_in,
+)
 from gastropath.cases.fit_file import read_fit
 from gastropath.cases.job import CaseJob
-from gastropath.cases.runner import CaseRun
+from gastropath.cases.runner import CaseRun, run_case
 from gastropath.lab_settings import read_settings
 from gastropath.printing import words
 from gastropath.qupath.entries import facts_of, folder_of
-from gastropath.qupath.session import Session
+from gastropath.qupath.session import EDITING, Session
 from gastropath.scoring.result import Result
 from gastropath.sections.facts import CaseFacts
 
 OPTIONS = ("out", "paper", "settings", "fit")
+DETAILS = {
+    "patient_name": "Patient's name",
+    "patient_id": "Patient ID",
+    "date_of_birth": "Date of birth",
+    "sex": "Sex",
+    "requested_by": "Requested by",
+    "received": "Received",
+    "clinical_details": "Clinical details",
+    "case_comment": "Comment",
+}
 
 
 def stated_facts(answers: Mapping[str, str]) -> CaseFacts:
@@ -30,7 +46,7 @@ def case_job(session: Session, given: Mapping[str, str]) -> CaseJob:
     return CaseJob(facts=facts, fit=read_fit(given.get("fit")), settings=settings)
 
 
-def _case_folder(session: Session, given: Mapping[str, str]) -> Path:
+def case_folder(session: Session, given: Mapping[str, str]) -> Path:
     parent = session.project / "gastropath" if session.project else Path.home() / "Gastropath"
     parent = Path(given.get("out") or parent).absolute()
     if session.project:
@@ -40,10 +56,24 @@ def _case_folder(session: Session, given: Mapping[str, str]) -> Path:
 
 
 def publish(session: Session, finished: CaseRun, given: Mapping[str, str]) -> None:
-    publish_case(_case_folder(session, given), finished.result, finished.files)
+    publish_case(case_folder(session, given), finished.result, finished.files)
+
+
+def store_and_publish(session: Session, job: CaseJob, folder: Path) -> CaseRun:
+    """Run `job` on the case's slides. No signed PDF is written until its sign-off is stored."""
+    with EDITING:
+        images = session.case_images()
+        slides = [image.outlined_job() for image in images]
+        signed = signed_objects_in(folder) if job.sign else ()
+        finished = run_case(replace(job, slides=slides, signed_before=signed))
+        for image, slide in zip(images, finished.slides, strict=True):
+            image.store(slide.objects, save=True)
+        if not (finished.refusal and holds_signed_case(folder)):
+            publish_case(folder, finished.result, finished.files)
+    return finished
 
 
 def announce(session: Session, result: Result, given: Mapping[str, str]) -> None:
-    folder = _case_folder(session, given)
+    folder = case_folder(session, given)
     text = " ".join(words.summary(result))
     session.say(f"{text} Report: {folder / 'report.pdf'}", folder / "report.html")
