@@ -16,12 +16,12 @@ import shapely
 import simplejpeg
 import tifffile
 from numpy.typing import NDArray
-from timing import GASTROPATH, cost_of
 
 from gastropath.objects import PathObject
 from gastropath.objects.geojson import to_geojson
 from gastropath.slides import Slide, Window, open_slide
 from gastropath.slides.tissue import find_tissue
+from timing import GASTROPATH, cost_of
 
 TILE = 256
 DOWNSAMPLES = (1, 4, 8)

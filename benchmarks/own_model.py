@@ -16,7 +16,6 @@ import numpy as np
 import shapely
 from PIL import Image
 from shapely.geometry.base import BaseGeometry
-from timing import GASTROPATH
 
 from gastropath.objects import PathObject
 from gastropath.objects.geojson import to_geojson
@@ -25,6 +24,7 @@ from gastropath.slides import Pixels
 from gastropath.slides.files import read_picture
 from gastropath.storage.tables import to_csv
 from gastropath.training import atlas, augment, public_sets
+from timing import GASTROPATH
 
 Picture = tuple[str, Pixels, float, list[PathObject]]
 """With its patient, µm/px and annotations."""

@@ -1,89 +1,103 @@
-"""Time what QuPath adds to `analyze` on a slide, and the Report script. Set PAQUO_QUPATH_DIR.
+"""Time the tab in QuPath's real window, and what it and `project` add to `analyze`.
 
-A script is timed inside QuPath, on its first run and once QuPath is warm, and with Java's start-up.
+It needs PAQUO_QUPATH_DIR, and Linux with Xvfb, openbox and xdotool.
 """
 
 import argparse
-import re
 import shutil
-import statistics
-import subprocess
-import sys
 import tempfile
+import time
 from pathlib import Path
+from statistics import median
 
+from gastropath.objects.files import read_objects
+from gastropath.qupath.projects import PROJECT_FILE, create_project
+from qupath_window import QuPathWindow, run_gastropath
 from timing import GASTROPATH, cost_of
 
-import gastropath
-from gastropath.objects.files import read_objects
-from gastropath.qupath.application import find_qupath
-from gastropath.qupath.projects import PROJECT_FILE, create_project
-
-TIMED = """
-def file = new File(args[0])
-(1 + args[1].toInteger()).times {
-    setBatchProjectAndImage(getProject(), getProject().imageList[0].readImageData())
-    getCurrentServer()
-    def variables = [args: args.drop(2), 'qupath.script.file': file.path]
-    variables['qupath.script.batchSave'] = false
-    def start = System.nanoTime()
-    new GroovyShell(getClass().classLoader, new Binding(variables)).evaluate(file.getText('UTF-8'))
-    println "seconds=${(System.nanoTime() - start) / 1e9}"
+_DECISIONS = 15
+_STOPWATCH = """
+def bench = gastropath.Workbench.instance
+def times = gui.stage.properties.times = [:]
+def selected = { gui.viewer.selectedObject }
+def before = [:]
+gui.stage.scene.addEventFilter(javafx.scene.input.KeyEvent.KEY_PRESSED) {
+    times.clear()
+    before = [time: System.nanoTime(), view: bench.view, object: selected()]
 }
+gui.stage.scene.addPostLayoutPulseListener {
+    if (!before)
+        return
+    double seconds = (System.nanoTime() - before.time) / 1e9
+    if (!selected().is(before.object))
+        times.putIfAbsent('next item', seconds)
+    if (!bench.view.is(before.view) && bench.view?.state?.analysed)
+        times.putIfAbsent('new score', seconds)
+}
+null
 """
+"""From a key's press to the frame that is laid out with its effect."""
 
 
-def qupath(script: Path, project: Path, *args: object) -> list[str]:
-    pattern = "Contents/MacOS/QuPath*" if sys.platform == "darwin" else "bin/QuPath"
-    command = [min(find_qupath().folder.glob(pattern)), "script", script, "-p", project]
-    return [*map(str, command), *(f"--args={argument}" for argument in args)]
+def seconds_after(window: QuPathWindow, key: str) -> dict[str, float]:
+    window.press(key)
+    while True:
+        time.sleep(1)
+        times: dict[str, float] = window.evaluate("gui.stage.properties.times")
+        if "new score" in times:
+            window.settle()
+            return times
 
 
-def script_seconds(script: Path, project: Path, args: list[str], repeats: int) -> dict[str, float]:
-    timed = script.with_name("timed.groovy")
-    timed.write_text(TIMED, encoding="utf-8")
-    output = subprocess.check_output(qupath(timed, project, script, repeats, *args), text=True)
-    if len(times := [float(s) for s in re.findall(r"seconds=([\d.]+)", output)]) <= repeats:
-        sys.exit(output)
-    return {
-        "first run": times[0],
-        "warm": statistics.median(times[1:]),
-        "with start-up": cost_of(qupath(script, project, *args), repeats).seconds,
-    }
+def print_start(folder: Path, repeats: int) -> None:
+    """Starts take turns, so that other work on the machine weighs on both alike."""
+    seconds: dict[str, list[float]] = {"bare": [], "home": []}
+    for home in [*seconds] * repeats:
+        with QuPathWindow(folder / home) as window:
+            seconds[home].append(window.seconds_to_start)
+            loaded = [line for line in window.log if "Loaded extension Gastropath" in line]
+    without, added = median(seconds["bare"]), median(seconds["home"])
+    print(f"QuPath starts in {without:.2f} s, and with the extension in {added:.2f} s")
+    print(f"By QuPath's log, the extension loads in {loaded[0].rpartition('(')[2].rstrip(')')}")
 
 
-def main(slide: Path, annotations: Path | None, only: str | None, repeats: int) -> None:
-    steps = ["--only", only] if only else []
+def print_tab(window: QuPathWindow, project: Path, image: str, alone: float) -> None:
+    window.open(project, image)
+    window.press("ctrl+shift+g")
+    window.see("Not analysed")
+    window.settle()
+    window.evaluate(_STOPWATCH)
+    analysed = seconds_after(window, "F5")["new score"]
+    print(f"Analyse in the tab: {analysed:.2f} s, which adds {analysed - alone:.2f} s")
+    window.press("F6")
+    window.settle()
+    decisions = [seconds_after(window, "r") for _ in range(_DECISIONS)]
+    for name in ("next item", "new score"):
+        seconds = [times[name] for times in decisions]
+        print(f"A decision shows the {name} in {median(seconds):.2f} s, at most {max(seconds):.2f}")
+
+
+def main(slide: Path, annotations: Path | None, repeats: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        out, project = Path(scratch, "out"), Path(scratch, "project", PROJECT_FILE)
-        analyze = [*GASTROPATH, "analyze", slide, "--out", out, *steps]
+        folder = Path(scratch)
+        analyze = [*GASTROPATH, "analyze", slide, "--out", folder / "out"]
         analyze += ["--annotations", annotations] if annotations else []
         alone = cost_of(analyze, repeats).seconds
         print(f"analyze: {alone:.2f} s")
-        create_project(
-            project.parent, [(slide, {}, read_objects(annotations) if annotations else [])]
-        )
-        (scripts,) = gastropath.install(project=project)
-        args = [f"only={only}"] if only else []
-        for how, seconds in script_seconds(
-            scripts / "2_Analyse.groovy", project, args, repeats
-        ).items():
-            print(f"Analyse script, {how}: adds {seconds - alone:.2f} s")
-        command = [*GASTROPATH, "project", "--out", out, *steps]
-        print(f"project: adds {cost_of([*command, project], repeats).seconds - alone:.2f} s")
-        written = shutil.copytree(project.parent, Path(scratch, "written")) / PROJECT_FILE
-        seconds = cost_of([*command, written, "--write"], 1).seconds
-        print(f"project --write: adds {seconds - alone:.2f} s")
-        for how, seconds in script_seconds(
-            scripts / "4_Report.groovy", written, [], repeats
-        ).items():
-            print(f"Report script, {how}: {seconds:.2f} s")
+        outlines = read_objects(annotations) if annotations else []
+        create_project(folder / "project", [(slide, {}, outlines)])
+        copy = shutil.copytree(folder / "project", folder / "copy")
+        run_gastropath(folder / "home", "install").check_returncode()
+        with QuPathWindow(folder / "home") as window:
+            print_tab(window, folder / "project" / PROJECT_FILE, slide.name, alone)
+        print_start(folder, repeats)
+        written = cost_of([*GASTROPATH, "project", copy, "--out", folder / "all", "--write"], 1)
+        print(f"project --write adds {written.seconds - alone:.2f} s")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("slide", type=Path)
     parser.add_argument("--annotations", type=Path)
-    parser.add_argument("--only")
     parser.add_argument("--repeats", type=int, default=3)
     main(**vars(parser.parse_args()))
