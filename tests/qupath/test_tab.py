@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from builders import area, assessed, biopsy, case_of, gland, suspected, sydney
+from builders import area, assessed, biopsy, case_of, gland, result_of, suspected, sydney
 from gastropath.errors import GastropathError
 from gastropath.lab_settings import read_settings
 from gastropath.objects.geojson import to_geojson
@@ -162,3 +162,16 @@ def test_the_mirror_follows_what_qupath_says_has_changed(tmp_path):
     )
     assert [(item.id, item.name) for item in now] == [(kept.id, ""), (edited.id, "new")]
     assert mirror.known("1").revision == "2"
+
+
+@pytest.mark.parametrize(
+    ("finding", "isolated", "text"),
+    [
+        ("Carcinoma", 0, "Carcinoma suspected"),
+        ("Dysplasia", 0, "Dysplasia suspected"),
+        ("Carcinoma", 1, "Spots to check"),
+    ],
+)
+def test_a_cases_state_tells_a_suspicion_from_a_spot(finding, isolated, text):
+    objects = [*biopsy("A1"), suspected(0, 500, 300, 300, finding, Isolated=isolated)]
+    assert state_of(result_of(objects), analysed=True).text == text

@@ -41,7 +41,7 @@ def form_rows(assessment: Assessment, settings: Settings) -> Iterator[Row]:
     yield HeadingRow("The case")
     yield FoldRow("patient", "Patient, request and comment", list(_patient_rows(result.case)))
     yield FoldRow("rules", "How the stage is worked out", list(_rule_rows(result.case)))
-    yield HeadingRow("You will sign", "Anything not listed prints as not assessed")
+    yield HeadingRow("You will sign", "Anything not listed stays blank")
     yield from statement_rows(assessment)
     if result.review.changes and result.review.status != "signed":
         yield HeadingRow("Changes since it was signed")

@@ -27,16 +27,16 @@ def state_of(result: Result, analysed: bool) -> CaseState:
     review = result.review
     if review.status == "signed":
         return CaseState(SIGNED_URGENCY, "Amended" if review.version > 1 else "Signed", "good")
-    flags = [flag.text for flag in result.flags if flag.kind in ("suspected", "isolated")]
+    kinds = {flag.kind for flag in result.flags}
     worst = max((rank(specimen.severity) for specimen in result.specimens), default=-1)
     if result.diagnosis.carcinoma or worst >= rank("high"):
         return CaseState(1, "Neoplasm, not signed", "alarm", analysed)
-    if result.diagnosis.unresolved_suspicion == "C16.9":
+    if "suspected" in kinds and result.diagnosis.suggested_icd10 == "C16.9":
         return CaseState(0, "Carcinoma suspected", "alarm", analysed)
-    if result.diagnosis.unresolved_suspicion:
+    if "suspected" in kinds:
         return CaseState(2, "Dysplasia suspected", "alarm", analysed)
     if review.status == "changed since sign-off":
         return CaseState(3, "Changed since signing", "warning", analysed)
-    if flags:
+    if "isolated" in kinds:
         return CaseState(5, "Spots to check", "warning", analysed)
     return CaseState(6, "To sign", "plain") if analysed else NOT_ANALYSED
