@@ -3,8 +3,10 @@
 import json
 import logging
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -87,11 +89,16 @@ def _refusals(
     Crumbs are too small to judge, so they are trusted if anything else on their slide is.
     """
     why_unfit = fitness_check(plan.fitness)
-    refusals: dict[str, str] = {}
-    for outline in sorted(outlines, key=_is_crumbs):
+
+    def judged(outline: Outline) -> tuple[str, str]:
         held = polygons_of(outline.region.intersection(tissue))
-        spared = outline.region.is_empty or (_is_crumbs(outline) and "" in refusals.values())
-        refusals[outline.annotation.id] = "" if spared else why_unfit(slide, held)
+        return outline.annotation.id, "" if outline.region.is_empty else why_unfit(slide, held)
+
+    with ThreadPoolExecutor(2) as workers:
+        refusals = dict(workers.map(judged, filterfalse(_is_crumbs, outlines)))
+    spared = "" in refusals.values()
+    for crumbs in filter(_is_crumbs, outlines):
+        refusals.update([(crumbs.annotation.id, "") if spared else judged(crumbs)])
     return refusals
 
 

@@ -1,5 +1,8 @@
 """Refusing objects that belong to another slide."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import shapely
 
 from gastropath.cases.findings_fit import findings_fit
@@ -27,7 +30,8 @@ def checked_on(slide: Slide, objects: list[PathObject]) -> list[PathObject]:
     _check_within(slide, objects)
     outlines = [outline.annotation for outline in outlines_of(objects)]
     fingerprints = filter(None, map(record.fingerprint_on, outlines))
-    verdicts = [shows(slide, fingerprint) for fingerprint in fingerprints]
+    with ThreadPoolExecutor(2) as workers:
+        verdicts = list(workers.map(partial(shows, slide), fingerprints))
     fits = None if any(verdicts) else findings_fit(slide, objects)
     if False in verdicts or fits is False:
         raise OtherSlideError(
@@ -48,7 +52,8 @@ def with_fingerprint(slide: Slide, outline: PathObject) -> PathObject:
 
 def _check_within(slide: Slide, objects: list[PathObject]) -> None:
     """An outline may overhang the edge. A stray point or line counts for nothing anyway."""
-    covered = shapely.covers(slide.outline, geometries(objects))
+    bounds = shapely.bounds(geometries(objects)).reshape(-1, 2, 2)
+    covered = ((bounds >= 0) & (bounds <= (slide.width, slide.height))).all((1, 2))
     for item, within in zip(objects, covered, strict=True):
         if within or (not item.is_area and role_of(item) is Role.OTHER):
             continue

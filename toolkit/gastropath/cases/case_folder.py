@@ -10,8 +10,8 @@ from gastropath.lab_settings import Settings
 from gastropath.migrations.folders import read_result
 from gastropath.objects import PathObject
 from gastropath.objects.files import read_objects
+from gastropath.objects.geojson import to_geojson
 from gastropath.printing.render import print_case
-from gastropath.progress import Progress
 from gastropath.scoring.assess import Assessment
 from gastropath.scoring.result import Result
 from gastropath.sections.slide import CaseSlide
@@ -63,19 +63,26 @@ def read_whole(file: Path) -> list[PathObject]:
     return read_objects(file)
 
 
-def report_files(
+def case_files(
     assessment: Assessment,
+    slides: Sequence[CaseSlide],
     scans: Sequence[Slide | None],
-    settings: Settings,
-    progress: Progress,
+    settings: Settings | None,
     in_batch: bool = False,
 ) -> dict[str, bytes]:
-    """The result and its printed pages, by name. `scans` give the pictures."""
-    progress("Writing the report", 0)
-    files = print_case(assessment, scans, settings, in_batch)
-    files[RESULT_FILE] = assessment.result.model_dump_json(indent=2).encode() + b"\n"
-    progress("Writing the report", 1)
-    return files
+    """The objects of `slides`, by file name. With `settings`, the result and its pages too."""
+    files: dict[str, bytes] = {}
+
+    def add_objects() -> None:
+        for name, slide in zip(objects_files(slides), slides, strict=True):
+            files[name] = to_geojson(slide.objects)
+
+    if settings is None:
+        add_objects()
+        return files
+    pages = print_case(assessment, scans, settings, in_batch, meanwhile=add_objects)
+    result = assessment.result.model_dump_json(indent=2).encode() + b"\n"
+    return pages | files | {RESULT_FILE: result}
 
 
 def holds_signed_case(out: Path) -> bool:

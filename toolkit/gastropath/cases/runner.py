@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gastropath.cases.analysis import find_objects
 from gastropath.cases.belonging import checked_on
-from gastropath.cases.case_folder import objects_files, report_files
+from gastropath.cases.case_folder import case_files
 from gastropath.cases.earlier_signature import with_signature_of
 from gastropath.cases.entries import with_entries
 from gastropath.cases.heatmaps import thumbnail_of
@@ -18,7 +18,6 @@ from gastropath.cases.screening import Screening, screening_of
 from gastropath.errors import GastropathError, printable
 from gastropath.migrations.objects import upgraded
 from gastropath.objects import PathObject
-from gastropath.objects.geojson import to_geojson
 from gastropath.pixel_size import checked_mpp
 from gastropath.progress import Progress, quiet
 from gastropath.scoring.assess import assess
@@ -77,11 +76,11 @@ def run_case(
         logger.info("Scored %d biopsies", len(assessment.result.biopsies))
         if on_scored:
             on_scored(slides)
-        files = {}
-        if job.printed:
-            files = report_files(assessment, scans, job.settings, progress, job.in_batch)
-        for name, slide in zip(objects_files(slides), slides, strict=True):
-            files[name] = to_geojson(slide.objects)
+        stage = "Writing the report" if job.printed else "Writing the objects"
+        progress(stage, 0)
+        settings = job.settings if job.printed else None
+        files = case_files(assessment, slides, scans, settings, job.in_batch)
+        progress(stage, 1)
         screening = screening_of(given, assessment, scans) if job.screened else None
         thumbnail = thumbnail_of(assessment.tissue, scans) if job.in_batch else None
     return CaseRun(assessment.result, slides, files, screening, refusal, thumbnail)

@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import sys
@@ -70,6 +71,7 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(200_000)  # coordinates come as many small lists, none of them in a cycle
+    atexit.register(gc.freeze)  # the last collection would take a tenth of a report's time
     run(app, "gastropath")
 
 

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -50,8 +50,12 @@ def print_case(
     scans: Sequence[Slide | None],
     settings: Settings,
     in_batch: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> dict[str, bytes]:
-    """`scans` has the open slide, or None, for each slide of the case."""
+    """`scans` has the open slide, or None, for each slide of the case.
+
+    `meanwhile` is called while the last PDF is written, which leaves a core free.
+    """
     tissue, result = assessment.tissue, assessment.result
     scan_of = dict(zip(tissue.slides, scans, strict=True))
     outside = sections_outside(tissue)
@@ -82,6 +86,7 @@ def print_case(
             "diagnosis_text": diagnosis_text(result),
         }
         page = _page(REPORT_HTML, values).encode()
+        meanwhile()
     return {REPORT_PDF: report.result(), BIOPSIES_PDF: biopsies.result(), REPORT_HTML: page}
 
 
