@@ -19,6 +19,7 @@ from gastropath.slides.window import Window
 
 _SAMPLED_PLACES = [(x / 8, y / 8) for y in (4, 1, 7) for x in (4, 0, 6, 2)]
 """As parts of a level's width and height."""
+_KEPT_BYTES = 96 * 10**6
 _ADOBE_MARKER = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00"
 _START_OF_SCAN = b"\xff\xda"
 
@@ -130,8 +131,23 @@ class JpegLevel(TiledLevel):
     tables: bytes
     """A JPEG stream with the tables that all tiles share, or nothing."""
     tagged_ycbcr: bool
+    _kept: dict[tuple[int, int, int], Pixels] = field(default_factory=dict, repr=False)
 
     def tile(self, column: int, row: int, reduction: int) -> Pixels:
+        """The first tiles at half scale are kept, since two networks read them in turn.
+
+        The next one reads at full scale, and needs the memory.
+        """
+        if reduction == 1:
+            self._kept.clear()
+        pixels = self._kept.get((column, row, reduction))
+        if pixels is None:
+            pixels = self._fresh(column, row, reduction)
+            if reduction == 2 and len(self._kept) * pixels.nbytes < _KEPT_BYTES:
+                self._kept[column, row, reduction] = pixels
+        return pixels
+
+    def _fresh(self, column: int, row: int, reduction: int) -> Pixels:
         if stream := self._stream(column, row):
             return self._decoded(stream, reduction, self._ycbcr)
         across, down = self.tile_size
