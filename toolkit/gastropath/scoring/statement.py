@@ -24,9 +24,7 @@ DYSPLASIA = {
     "high": "high grade",
 }
 _CODE = "ICD-10"
-_CASE = {
-    "case": "Case number",
-    "age": "Age",
+DETAILS = {
     "patient_name": "Patient's name",
     "patient_id": "Patient ID",
     "date_of_birth": "Date of birth",
@@ -36,6 +34,7 @@ _CASE = {
     "clinical_details": "Clinical details",
     "case_comment": "Comment",
 }
+_CASE = {"case": "Case number", "age": "Age"} | DETAILS
 
 
 def statement_of(result: Result) -> Statement:

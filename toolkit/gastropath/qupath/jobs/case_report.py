@@ -21,16 +21,6 @@ from gastropath.scoring.result import Result
 from gastropath.sections.facts import CaseFacts
 
 OPTIONS = ("out", "paper", "settings", "fit")
-DETAILS = {
-    "patient_name": "Patient's name",
-    "patient_id": "Patient ID",
-    "date_of_birth": "Date of birth",
-    "sex": "Sex",
-    "requested_by": "Requested by",
-    "received": "Received",
-    "clinical_details": "Clinical details",
-    "case_comment": "Comment",
-}
 
 
 def stated_facts(answers: Mapping[str, str]) -> CaseFacts:

@@ -8,9 +8,10 @@ from gastropath.errors import GastropathError
 from gastropath.qupath.forms import options
 from gastropath.qupath.jobs import case_report
 from gastropath.qupath.session import Session
+from gastropath.scoring.statement import DETAILS
 from gastropath.sections.facts import BiopsyFacts
 
-_CASE = (*case_report.DETAILS, "share_by", "averaging")
+_CASE = (*DETAILS, "share_by", "averaging")
 _FIELDS = list(dict.fromkeys([*SPECIMEN_FIELDS, *BiopsyFacts.model_fields]))
 
 

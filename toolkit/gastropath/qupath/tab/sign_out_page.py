@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from gastropath.lab_settings import Settings
 from gastropath.printing import stage_sentences, words
 from gastropath.printing.specimen_words import SpecimenWords, specimen_words
-from gastropath.qupath.jobs.case_report import DETAILS
 from gastropath.qupath.tab.rows import (
     Action,
     ButtonRow,
@@ -20,7 +19,7 @@ from gastropath.qupath.tab.rows import (
 from gastropath.scoring.assess import Assessment
 from gastropath.scoring.result import Result, SpecimenResult
 from gastropath.scoring.specimens import GRADES, SYDNEY, grade_words
-from gastropath.scoring.statement import BIOMARKERS, statement_of
+from gastropath.scoring.statement import BIOMARKERS, DETAILS, statement_of
 from gastropath.sections.biopsy import Biopsy
 from gastropath.sections.facts import CaseFacts
 from gastropath.sections.specimen import Specimen
