@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import shapely
 
 from gastropath.cases.findings_fit import findings_fit
@@ -53,7 +54,8 @@ def with_fingerprint(slide: Slide, outline: PathObject) -> PathObject:
 def _check_within(slide: Slide, objects: list[PathObject]) -> None:
     """An outline may overhang the edge. A stray point or line counts for nothing anyway."""
     bounds = shapely.bounds(geometries(objects)).reshape(-1, 2, 2)
-    covered = ((bounds >= 0) & (bounds <= (slide.width, slide.height))).all((1, 2))
+    on_slide = (bounds >= 0) & (bounds <= (slide.width, slide.height))
+    covered = np.asarray(on_slide.all((1, 2)))
     for item, within in zip(objects, covered, strict=True):
         if within or (not item.is_area and role_of(item) is Role.OTHER):
             continue
