@@ -75,7 +75,9 @@ def with_entries(case: Case, entries: Entries, settings: Settings) -> Case:
     return case
 
 
-def _changed(case: Case, tissue: CaseTissue, sections: Sequence[Section], change: Change) -> Case:
+def with_outlines_changed(
+    case: Case, tissue: CaseTissue, sections: Sequence[Section], change: Change
+) -> Case:
     slides = []
     for slide, on in zip(case.slides, tissue.slides, strict=True):
         ids = {section.annotation.id for section in sections if section.on is on}
@@ -98,7 +100,9 @@ def _renamed(case: Case, tissue: CaseTissue, names: Mapping[str, str]) -> Case:
             raise GastropathError(
                 f"“{old}” names no one outline. Write SLIDE/NAME, or one of: {titles}."
             )
-        case = _changed(case, tissue, sections, partial(replace, name=names[old].strip()))
+        case = with_outlines_changed(
+            case, tissue, sections, partial(replace, name=names[old].strip())
+        )
     return case
 
 
@@ -162,7 +166,9 @@ def _with_biopsy_value(case: Case, tissue: CaseTissue, label: str, name: str, te
         )
     key = BiopsyFacts.prefix + name
     note = {key: BiopsyFacts.checked(**{name: text}).metadata()[key]}
-    return _changed(case, tissue, called[0].outlined, lambda outline: outline.noted(note))
+    return with_outlines_changed(
+        case, tissue, called[0].outlined, lambda outline: outline.noted(note)
+    )
 
 
 def _with_specimen_values(
@@ -187,7 +193,7 @@ def _with_specimen_values(
     sections = specimen.outlined
     if "diagnosis" not in typed:
         sections = [each for each in sections if each not in specimen.brought_along] or sections
-    return _changed(case, tissue, sections, lambda outline: outline.noted(notes))
+    return with_outlines_changed(case, tissue, sections, lambda outline: outline.noted(notes))
 
 
 def _measured_grade(case: Case, specimen: Specimen) -> int:

@@ -15,6 +15,7 @@ from gastropath.cases.job import CaseJob
 from gastropath.cases.runner import CaseRun, run_case
 from gastropath.lab_settings import read_settings
 from gastropath.printing import words
+from gastropath.printing.render import REPORT_HTML, REPORT_PDF
 from gastropath.qupath.entries import facts_of, folder_of
 from gastropath.qupath.session import EDITING, Session
 from gastropath.scoring.result import Result
@@ -66,4 +67,4 @@ def store_and_publish(session: Session, job: CaseJob, folder: Path) -> CaseRun:
 def announce(session: Session, result: Result, given: Mapping[str, str]) -> None:
     folder = case_folder(session, given)
     text = " ".join(words.summary(result))
-    session.say(f"{text} Report: {folder / 'report.pdf'}", folder / "report.html")
+    session.say(f"{text} Report: {folder / REPORT_PDF}", folder / REPORT_HTML)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
+from gastropath.cases.entries import with_outlines_changed
 from gastropath.errors import GastropathError
 from gastropath.objects.sites import marks_in
 from gastropath.scoring.case import Case
@@ -57,9 +59,6 @@ def _new_names(tissue: CaseTissue, biopsy: Biopsy) -> Iterator[str]:
 
 
 def _named(case: Case, tissue: CaseTissue, names: Mapping[Section, str]) -> Case:
-    slides = []
-    for slide, on in zip(case.slides, tissue.slides, strict=True):
-        own = {section.annotation.id: name for section, name in names.items() if section.on is on}
-        objects = [replace(o, name=own[o.id]) if o.id in own else o for o in slide.objects]
-        slides.append(replace(slide, objects=objects))
-    return replace(case, slides=slides)
+    for section, name in names.items():
+        case = with_outlines_changed(case, tissue, [section], partial(replace, name=name))
+    return case

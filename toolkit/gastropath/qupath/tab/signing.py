@@ -7,6 +7,7 @@ from pathlib import Path
 from gastropath.cases.case_folder import holds_signed_case
 from gastropath.errors import GastropathError
 from gastropath.migrations.folders import read_result
+from gastropath.printing.render import REPORT_PDF
 from gastropath.qupath.forms import options
 from gastropath.qupath.jobs import case_report
 from gastropath.qupath.jobs.analyse import KEYS
@@ -15,8 +16,6 @@ from gastropath.qupath.session import EDITING, Session
 from gastropath.scoring.assess import assess
 from gastropath.scoring.statement import statement_of
 from gastropath.storage.folder import RESULT_FILE
-
-_PDF = "report.pdf"
 
 
 def sign(session: Session, reviewer: str, reason: str, shown: Mapping[str, str]) -> Path:
@@ -33,7 +32,7 @@ def sign(session: Session, reviewer: str, reason: str, shown: Mapping[str, str])
         finished = case_report.store_and_publish(session, job, folder)
     if finished.refusal:
         raise GastropathError(finished.refusal)
-    return folder / _PDF
+    return folder / REPORT_PDF
 
 
 def current_pdf(session: Session) -> Path:
@@ -47,9 +46,9 @@ def current_pdf(session: Session) -> Path:
         review = assess(live_case(session.case_images())).result.review
         printed = read_result(folder / RESULT_FILE)
         signed_there = printed and printed.review.time and printed.review.time == review.time
-        if signed_there and (folder / _PDF).exists():
-            return folder / _PDF
+        if signed_there and (folder / REPORT_PDF).exists():
+            return folder / REPORT_PDF
         if review.status != "signed" and holds_signed_case(folder):
             folder = folder.with_name(f"{folder.name}.draft")
         case_report.store_and_publish(session, case_report.case_job(session, given), folder)
-    return folder / _PDF
+    return folder / REPORT_PDF
